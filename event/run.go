@@ -3,6 +3,7 @@ package event
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // ProtocolVersion is the version of AG-UI that runs speak.
@@ -99,4 +100,19 @@ func SumUsage(all []Usage) Usage {
 		sum.CacheWriteInputTokens += u.CacheWriteInputTokens
 	}
 	return sum
+}
+
+// AddUsage adds u to its model's entry in all, and works out the total.
+func AddUsage(all []Usage, u Usage) []Usage {
+	u.TotalTokens = u.InputTokens + u.OutputTokens
+	if u.TotalTokens == 0 {
+		return all
+	}
+	i := slices.IndexFunc(all, func(other Usage) bool { return other.Model == u.Model })
+	if i < 0 {
+		return append(all, u)
+	}
+	all[i] = SumUsage([]Usage{all[i], u})
+	all[i].Provider, all[i].Model = u.Provider, u.Model
+	return all
 }
