@@ -4,7 +4,10 @@ package harness
 
 import (
 	"context"
+	"encoding/base64"
+	"mime"
 	"os"
+	"strings"
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/shim"
@@ -41,6 +44,8 @@ type Config struct {
 	// ProxyURL stands in for harness.baseURL, and ProxyKey for the model key.
 	// Both are empty if the Sandbox has no model to call.
 	ProxyURL, ProxyKey string
+	// ProviderError is the key proxy's LastError. It may be nil.
+	ProviderError func() string
 	// SessionID is the session to resume, if the thread has one.
 	SessionID string
 }
@@ -52,6 +57,7 @@ type Agent interface {
 	//
 	// It sends no RUN_* event, and may leave messages and calls open. An event belongs to emit
 	// once sent. A failure is an *event.RunError, and the Result then holds what is known.
+	// An interrupted turn returns ctx.Err().
 	Run(ctx context.Context, turn Turn, emit func(event.Event)) (Result, error)
 	// Alive reports whether an agent that has not run yet can still take its turn.
 	Alive() bool
@@ -71,6 +77,45 @@ type Turn struct {
 type Attachment struct {
 	MIMEType string
 	Data     []byte
+}
+
+// Kind is how a model takes an attachment.
+type Kind int
+
+// The kinds of attachment.
+const (
+	KindOther Kind = iota
+	KindImage
+	KindPDF
+	KindText
+)
+
+// MediaType is MIMEType in lower case, without parameters.
+func (a Attachment) MediaType() string {
+	mediaType, _, _ := mime.ParseMediaType(a.MIMEType)
+	return mediaType
+}
+
+// Kind sorts the attachment by its type.
+func (a Attachment) Kind() Kind {
+	switch t := a.MediaType(); {
+	case t == "image/png", t == "image/jpeg", t == "image/gif", t == "image/webp":
+		return KindImage
+	case t == "application/pdf":
+		return KindPDF
+	case strings.HasPrefix(t, "text/"), strings.HasSuffix(t, "json"), strings.HasSuffix(t, "yaml"),
+		strings.HasSuffix(t, "/xml"), strings.HasSuffix(t, "+xml"):
+		return KindText
+	}
+	return KindOther
+}
+
+// Text is the content of a text document, without a byte order mark.
+func (a Attachment) Text() string { return strings.TrimPrefix(string(a.Data), "\ufeff") }
+
+// DataURL is the attachment as a data: URL.
+func (a Attachment) DataURL() string {
+	return "data:" + a.MediaType() + ";base64," + base64.StdEncoding.EncodeToString(a.Data)
 }
 
 // Result is what a turn reports beside its events.

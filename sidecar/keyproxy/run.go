@@ -1,0 +1,105 @@
+package keyproxy
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"runwire.dev/runwire/event"
+)
+
+const (
+	// maxRejections is how many times in a row a key that has worked in this run may be rejected.
+	maxRejections = 3
+	// maxDrops is how many connections in a row may break before their answer.
+	maxDrops = 5
+)
+
+// run is what the proxy knows of the calls between one Begin and its end.
+type run struct {
+	ctx       context.Context // ends with the run
+	cancel    context.CancelFunc
+	maxTokens int64
+	onFail    func(*event.RunError)
+
+	mu                sync.Mutex // guards the rest
+	over              bool
+	usage             []event.Usage
+	spent             int64 // with estimates for the calls that reported nothing
+	keyWorked         bool
+	rejections, drops int
+	lastError         string
+}
+
+func newRun(maxTokens int64, fail func(*event.RunError)) *run {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &run{ctx: ctx, cancel: cancel, maxTokens: maxTokens, onFail: fail}
+}
+
+func (r *run) isOver() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.over
+}
+
+func (r *run) end() []event.Usage {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.over = true
+	r.cancel()
+	return slices.Clone(r.usage)
+}
+
+func (r *run) fail(err *event.RunError) {
+	r.mu.Lock()
+	first := !r.over
+	r.over = true
+	r.mu.Unlock()
+	if first {
+		r.onFail(err)
+	}
+}
+
+func (r *run) accepted() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.keyWorked, r.rejections, r.drops, r.lastError = true, 0, 0, ""
+}
+
+// refused notes an error from the provider, and reports whether the key is to be given up on.
+func (r *run) refused(keyRejected bool, said string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.drops, r.lastError = 0, said
+	if !keyRejected {
+		return false
+	}
+	r.rejections++
+	return !r.keyWorked || r.rejections >= maxRejections
+}
+
+// dropped notes a broken connection, and reports whether the host is to be given up on.
+func (r *run) dropped() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.drops++
+	return r.drops >= maxDrops
+}
+
+func (r *run) count(more event.Usage) {
+	r.mu.Lock()
+	r.usage = event.AddUsage(r.usage, more)
+	r.mu.Unlock()
+	r.spend(more.InputTokens + more.OutputTokens)
+}
+
+func (r *run) spend(tokens int64) {
+	r.mu.Lock()
+	r.spent += tokens
+	spent := r.spent
+	r.mu.Unlock()
+	if r.maxTokens > 0 && spent > r.maxTokens {
+		r.fail(event.Failf(event.CodeTokenLimit,
+			"the run used %d tokens, more than its limit of %d: raise maxTokens, or ask for less", spent, r.maxTokens))
+	}
+}
