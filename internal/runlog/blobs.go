@@ -1,0 +1,169 @@
+package runlog
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"runwire.dev/runwire/internal/checkpoint"
+)
+
+// A blob is cut into chunks, each stored under its hash, so a file that grew costs only its
+// new end. Its id is a letter and a hash: of its one chunk, or of a chunk that lists the others.
+const (
+	chunkBytes     = 512 << 10
+	chunksInFlight = 16
+	singleChunk    = "c"
+	chunkList      = "l"
+	hashLength     = 2 * sha256.Size
+	// MaxBlobBytes is what one list of chunks can hold: 4 GiB.
+	MaxBlobBytes = chunkBytes / hashLength * chunkBytes
+)
+
+// ErrBlobLost means that stored content is missing or damaged.
+var ErrBlobLost = errors.New("stored content is missing or damaged")
+
+// KnownChunks remembers what a thread has stored. The zero value is empty.
+type KnownChunks struct{ hashes sync.Map }
+
+// Blobs stores and reads one thread's content. It implements checkpoint's Source and Sink.
+type Blobs struct {
+	log     *Log
+	thread  Thread
+	known   *KnownChunks
+	uploads errgroup.Group
+}
+
+// Blobs returns a thread's store. A caller that keeps known saves sending content again; it may be nil.
+func (l *Log) Blobs(thread Thread, known *KnownChunks) *Blobs {
+	if known == nil {
+		known = new(KnownChunks)
+	}
+	b := &Blobs{log: l, thread: thread, known: known}
+	b.uploads.SetLimit(chunksInFlight)
+	return b
+}
+
+// Put starts to store content, and goes on through an outage until ctx ends. [Blobs.Flush] waits for it.
+func (b *Blobs) Put(ctx context.Context, content io.Reader) (checkpoint.BlobID, error) {
+	var hashes []byte
+	for {
+		chunk, err := io.ReadAll(io.LimitReader(content, chunkBytes))
+		if err != nil {
+			return "", err
+		}
+		if len(chunk) > 0 || len(hashes) == 0 {
+			hashes = append(hashes, b.putChunk(ctx, chunk)...)
+		}
+		if len(hashes) > chunkBytes {
+			return "", fmt.Errorf("the content is larger than %d bytes", MaxBlobBytes)
+		}
+		if len(chunk) < chunkBytes {
+			break
+		}
+	}
+	if len(hashes) == hashLength {
+		return checkpoint.BlobID(singleChunk + string(hashes)), nil
+	}
+	return checkpoint.BlobID(chunkList + b.putChunk(ctx, hashes)), nil
+}
+
+// Flush waits until all that was put is stored.
+func (b *Blobs) Flush() error { return b.uploads.Wait() }
+
+func (b *Blobs) putChunk(ctx context.Context, chunk []byte) string {
+	hash := hashOf(chunk)
+	if _, ok := b.known.hashes.Load(hash); ok {
+		return hash
+	}
+	b.uploads.Go(func() error {
+		_, err := retry(ctx, func() (*jetstream.PubAck, error) {
+			attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+			defer cancel()
+			ack, err := b.log.js.Publish(attempt, b.thread.chunkSubject(hash), chunk)
+			if isFull(err) {
+				return nil, backoff.Permanent(fmt.Errorf("the namespace's checkpoint storage is full; delete old threads or give it more room: %w", err))
+			}
+			return ack, b.log.explain(err)
+		})
+		if err == nil {
+			b.known.hashes.Store(hash, true)
+		}
+		return err
+	})
+	return hash
+}
+
+func isFull(err error) bool {
+	const storeFailed, accountExceeded, serverExceeded = 10077, 10002, 10023
+	var api *jetstream.APIError
+	return errors.As(err, &api) && slices.Contains([]jetstream.ErrorCode{storeFailed, accountExceeded, serverExceeded}, api.ErrorCode)
+}
+
+// Open reads a blob a chunk at a time, and checks each against its hash.
+func (b *Blobs) Open(ctx context.Context, id checkpoint.BlobID) (io.Reader, error) {
+	if _, err := hex.DecodeString(string(id[min(len(id), 1):])); err != nil || len(id) != 1+hashLength {
+		return nil, fmt.Errorf("%w: %q names no blob", ErrBlobLost, id)
+	}
+	chunk, err := b.getChunk(ctx, string(id[1:]))
+	if err != nil {
+		return nil, err
+	}
+	if id[:1] == singleChunk {
+		return bytes.NewReader(chunk), nil
+	}
+	return &chunkReader{get: func(hash string) ([]byte, error) { return b.getChunk(ctx, hash) }, hashes: chunk}, nil
+}
+
+func (b *Blobs) getChunk(ctx context.Context, hash string) ([]byte, error) {
+	return retry(ctx, func() ([]byte, error) {
+		msg, err := b.log.lastMessage(ctx, threadStream(b.thread.Namespace), b.thread.chunkSubject(hash))
+		if err != nil {
+			return nil, err
+		}
+		if msg == nil || hashOf(msg.Data) != hash {
+			return nil, backoff.Permanent(fmt.Errorf("%w (chunk %.12s)", ErrBlobLost, hash))
+		}
+		b.known.hashes.Store(hash, true)
+		return msg.Data, nil
+	})
+}
+
+func hashOf(chunk []byte) string {
+	sum := sha256.Sum256(chunk)
+	return hex.EncodeToString(sum[:])
+}
+
+type chunkReader struct {
+	get           func(hash string) ([]byte, error)
+	hashes, chunk []byte
+}
+
+func (r *chunkReader) Read(p []byte) (n int, err error) {
+	for len(r.chunk) == 0 {
+		if len(r.hashes) < hashLength {
+			return 0, io.EOF
+		}
+		hash := string(r.hashes[:hashLength])
+		if _, err := hex.DecodeString(hash); err != nil {
+			return 0, ErrBlobLost
+		}
+		if r.chunk, err = r.get(hash); err != nil {
+			return 0, err
+		}
+		r.hashes = r.hashes[hashLength:]
+	}
+	n = copy(p, r.chunk)
+	r.chunk = r.chunk[n:]
+	return n, nil
+}

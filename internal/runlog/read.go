@@ -1,0 +1,229 @@
+package runlog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/nats-io/nats.go"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+
+	"runwire.dev/runwire/event"
+)
+
+const (
+	pageMessages = 4000
+	pageBytes    = 1 << 20
+	// liveBytes bounds what waits for a reader that follows a log. Past it, it reads from storage.
+	liveBytes = 4 << 20
+	// quietCheck is how long a follower trusts silence: a republished message can be lost.
+	quietCheck = 3 * time.Second
+)
+
+// ErrPurged means that a log which had events has none any more.
+var ErrPurged = errors.New("the run's log has been removed")
+
+// Read gives the stored entries after the given number, and stops at the last that is there now.
+// It uses no consumer, and holds one page in memory.
+func (l *Log) Read(ctx context.Context, run Run, after uint64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		r := reader{log: l, run: run, joiner: Joiner{After: after}, yield: yield}
+		if err := r.catchUp(ctx); err != nil {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+// Follow gives the entries after the given number as they are written, up to the ending. It waits
+// for a log that has not started, and through any outage. A slow caller holds up nobody.
+func (l *Log) Follow(ctx context.Context, run Run, after uint64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		r := reader{log: l, run: run, joiner: Joiner{After: after}, yield: yield}
+		if err := r.follow(ctx); err != nil && !r.done {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+// Started returns a run's first event, or nil if its log is empty.
+func (l *Log) Started(ctx context.Context, run Run) (*event.RunStarted, error) {
+	for entry, err := range l.Read(ctx, run, 0) {
+		if err != nil {
+			return nil, err
+		}
+		e, err := entry.Event()
+		if started, ok := e.(*event.RunStarted); ok {
+			return started, nil
+		}
+		return nil, errors.Join(errors.New("the log does not start with RUN_STARTED"), err)
+	}
+	return nil, nil
+}
+
+// Last returns the last whole event of a log that stands at tail.
+func (l *Log) Last(ctx context.Context, run Run, tail Tail) (event.Event, error) {
+	for entry, err := range l.Read(ctx, run, max(tail.Number, 1)-1) {
+		if err != nil {
+			return nil, err
+		}
+		return entry.Event()
+	}
+	return nil, ErrPurged
+}
+
+type reader struct {
+	log    *Log
+	run    Run
+	joiner Joiner
+	// position is that of the last message taken, or 0 if it has to be looked up.
+	position uint64
+	yield    func(Entry, error) bool
+	done     bool // the ending was given, or the caller stopped
+	sawAny   bool
+}
+
+func (r *reader) take(f frame) error {
+	entry, whole, err := r.joiner.add(f)
+	if err != nil {
+		return err
+	}
+	r.position, r.sawAny = f.position, true
+	r.done = (whole && !r.yield(entry, nil)) || f.end
+	return nil
+}
+
+func (r *reader) follow(ctx context.Context) error {
+	live, err := r.log.nc.SubscribeSync(r.run.Subject())
+	if err != nil {
+		return err
+	}
+	defer live.Unsubscribe() //nolint:errcheck // it fails only on a closed connection
+	if err := live.SetPendingLimits(-1, liveBytes); err != nil {
+		return err
+	}
+	for !r.done {
+		connection := r.log.NextConnection()
+		_, err := retry(ctx, func() (struct{}, error) { return struct{}{}, r.catchUpOrGiveUp(ctx) })
+		if err != nil {
+			return err
+		}
+		if err := r.takeLive(ctx, live); err != nil {
+			return err
+		}
+		select {
+		case <-connection:
+			r.position = 0 // a server that lost writes gives their positions out again
+		default:
+		}
+	}
+	return nil
+}
+
+// takeLive returns nil when the stored log has to be looked at again.
+func (r *reader) takeLive(ctx context.Context, live *nats.Subscription) error {
+	for !r.done {
+		quiet, cancel := context.WithTimeout(ctx, quietCheck)
+		msg, err := live.NextMsgWithContext(quiet)
+		cancel()
+		if errors.Is(err, nats.ErrConnectionClosed) {
+			return err
+		} else if err != nil {
+			return ctx.Err()
+		}
+		f, err := parseFrame(msg.Header, msg.Data)
+		if err == nil && f.position > r.position && r.take(f) != nil {
+			return nil
+		}
+	}
+	return nil
+}
+
+func (r *reader) catchUpOrGiveUp(ctx context.Context) error {
+	err := r.catchUp(ctx)
+	switch {
+	case errors.Is(err, ErrPurged), r.log.nc.IsClosed():
+		return backoff.Permanent(err)
+	case err != nil:
+		r.position = 0
+	}
+	return err
+}
+
+func (r *reader) catchUp(ctx context.Context) error {
+	tail, err := r.log.Tail(ctx, r.run)
+	switch {
+	case err != nil:
+		return err
+	case tail.Position == 0 && r.sawAny:
+		return ErrPurged
+	case tail.Number <= r.joiner.After && tail.Parts == 0:
+		r.position, r.done = tail.Position, tail.Ended
+		return nil
+	case r.position == 0:
+		if r.position, err = r.seek(ctx, tail); err != nil {
+			return err
+		}
+	}
+	for !r.done && r.position < tail.Position {
+		page, err := r.page(ctx, r.position+1, pageMessages)
+		if err != nil {
+			return err
+		} else if len(page) == 0 {
+			return ErrPurged
+		}
+		for _, f := range page {
+			if err := r.take(f); err != nil || r.done {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// seek returns a position between the last message of the event joiner.After and the next message.
+func (r *reader) seek(ctx context.Context, tail Tail) (uint64, error) {
+	low, high := uint64(0), tail.Position-1
+	// The first guess is the commonest answer: only the last message is wanted.
+	for guess := high; r.joiner.After > 0 && low < high; guess = low + (high-low+1)/2 {
+		page, err := r.page(ctx, guess, 1)
+		switch {
+		case err != nil:
+			return 0, err
+		case len(page) == 0:
+			return 0, ErrPurged
+		case page[0].number > r.joiner.After:
+			high = guess - 1
+		default:
+			low = page[0].position
+		}
+	}
+	return low, nil
+}
+
+// page returns the run's messages from a position on.
+func (r *reader) page(ctx context.Context, from uint64, count int) ([]frame, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	messages, err := jetstreamext.GetBatch(ctx, r.log.js, logStream(r.run.Namespace), count,
+		jetstreamext.GetBatchSeq(from), jetstreamext.GetBatchSubject(r.run.logSubject()), jetstreamext.GetBatchMaxBytes(pageBytes))
+	if err != nil {
+		return nil, r.log.explain(err)
+	}
+	var frames []frame
+	for msg, err := range messages {
+		if errors.Is(err, jetstreamext.ErrNoMessages) {
+			break
+		} else if err != nil {
+			return nil, fmt.Errorf("read the log: %w", r.log.explain(err))
+		}
+		f, err := parseFrame(msg.Header, msg.Data)
+		if err != nil {
+			return nil, err
+		}
+		frames = append(frames, f)
+	}
+	return frames, nil
+}
