@@ -1,0 +1,40 @@
+export CGO_ENABLED ?= 0
+
+# Tools live outside the checkout, in a folder for each version.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/runwire
+CONTROLLER_GEN := $(CACHE)/controller-gen@v0.23.0/controller-gen
+GOLANGCI_LINT := $(CACHE)/golangci-lint@v2.15.0/golangci-lint
+HELM := $(or $(shell command -v helm),$(CACHE)/helm@v4.3.2/helm)
+
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd
+
+.PHONY: help build demo test lint generate e2e-deps e2e
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1	/p' $(MAKEFILE_LIST) | expand -t 12
+
+build: ## Build the programs into bin/
+	go build -o bin/ ./cmd/...
+
+demo: build ## Watch an agent work, with no cluster and no key
+	@bin/runwire demo
+
+test: ## Run the tests that need only Go and git
+	go test -timeout 20m ./...
+
+lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) $(HELM) ## Lint the code and the chart, and check the generated files
+	$(GOLANGCI_LINT) run --allow-parallel-runners
+	@before=$$(find $(GENERATED) -type f -exec cksum {} + | sort) && $(MAKE) --no-print-directory generate && \
+		test "$$before" = "$$(find $(GENERATED) -type f -exec cksum {} + | sort)" || \
+		{ echo 'The generated files were out of date; commit what make generate gives.' >&2; exit 1; }
+
+generate: $(CONTROLLER_GEN) ## Make the deep copies and the CRDs from api/
+	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
+
+install-tool = GOBIN=$(@D) go install $(1)@$(lastword $(subst @, ,$(@D)))
+$(CONTROLLER_GEN):
+	$(call install-tool,sigs.k8s.io/controller-tools/cmd/controller-gen)
+$(GOLANGCI_LINT):
+	$(call install-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
+$(CACHE)/helm@%/helm:
+	$(call install-tool,helm.sh/helm/v4/cmd/helm)
