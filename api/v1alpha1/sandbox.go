@@ -141,7 +141,7 @@ const (
 
 // Lifecycle says how many pods there are, and for how long.
 //
-// +kubebuilder:validation:XValidation:rule="self.warm <= self.maxPods",fieldPath=".warm",message="must not be more than maxPods"
+// +kubebuilder:validation:XValidation:rule="!has(self.warm) || !has(self.maxPods) || self.warm <= self.maxPods",fieldPath=".warm",message="must not be more than maxPods"
 type Lifecycle struct {
 	// reuse is "thread" to keep a thread's pod for its next run, or "none" to give each run
 	// a fresh pod, on which the thread goes on from its checkpoint.

@@ -227,35 +227,45 @@ spec:
               rule: self.prompt == oldSelf.prompt
             - fieldPath: .attachments
               message: cannot be changed; create another AgentRun
-              rule: self.?attachments == oldSelf.?attachments
+              rule: 'has(self.attachments) ? has(oldSelf.attachments) && self.attachments
+                == oldSelf.attachments : !has(oldSelf.attachments)'
             - fieldPath: .threadId
               message: cannot be changed; create another AgentRun
-              rule: self.?threadId == oldSelf.?threadId
+              rule: 'has(self.threadId) ? has(oldSelf.threadId) && self.threadId ==
+                oldSelf.threadId : !has(oldSelf.threadId)'
             - fieldPath: .sessionId
               message: cannot be changed; create another AgentRun
-              rule: self.?sessionId == oldSelf.?sessionId
+              rule: 'has(self.sessionId) ? has(oldSelf.sessionId) && self.sessionId
+                == oldSelf.sessionId : !has(oldSelf.sessionId)'
             - fieldPath: .forkFrom
               message: cannot be changed; create another AgentRun
-              rule: self.?forkFrom == oldSelf.?forkFrom
+              rule: 'has(self.forkFrom) ? has(oldSelf.forkFrom) && self.forkFrom ==
+                oldSelf.forkFrom : !has(oldSelf.forkFrom)'
             - fieldPath: .ref
               message: cannot be changed; create another AgentRun
-              rule: self.?ref == oldSelf.?ref
+              rule: 'has(self.ref) ? has(oldSelf.ref) && self.ref == oldSelf.ref :
+                !has(oldSelf.ref)'
             - fieldPath: .model
               message: cannot be changed; create another AgentRun
-              rule: self.?model == oldSelf.?model
+              rule: 'has(self.model) ? has(oldSelf.model) && self.model == oldSelf.model
+                : !has(oldSelf.model)'
             - fieldPath: .timeout
               message: cannot be changed; create another AgentRun
               rule: duration(self.?timeout.orValue('0s')) == duration(oldSelf.?timeout.orValue('0s'))
             - fieldPath: .maxTokens
               message: cannot be changed; create another AgentRun
-              rule: self.?maxTokens == oldSelf.?maxTokens
+              rule: 'has(self.maxTokens) ? has(oldSelf.maxTokens) && self.maxTokens
+                == oldSelf.maxTokens : !has(oldSelf.maxTokens)'
             - fieldPath: .push
               message: cannot be changed; create another AgentRun
-              rule: self.?push == oldSelf.?push
+              rule: 'has(self.push) ? has(oldSelf.push) && self.push == oldSelf.push
+                : !has(oldSelf.push)'
             - fieldPath: .ttlSecondsAfterFinished
               message: cannot be changed; delete the AgentRun when you are done with
                 it
-              rule: self.?ttlSecondsAfterFinished == oldSelf.?ttlSecondsAfterFinished
+              rule: 'has(self.ttlSecondsAfterFinished) ? has(oldSelf.ttlSecondsAfterFinished)
+                && self.ttlSecondsAfterFinished == oldSelf.ttlSecondsAfterFinished
+                : !has(oldSelf.ttlSecondsAfterFinished)'
             - fieldPath: .cancel
               message: cannot be taken back; create another AgentRun
               rule: self.?cancel.orValue(false) || !oldSelf.?cancel.orValue(false)

@@ -468,7 +468,7 @@ spec:
                 x-kubernetes-validations:
                 - fieldPath: .warm
                   message: must not be more than maxPods
-                  rule: self.warm <= self.maxPods
+                  rule: '!has(self.warm) || !has(self.maxPods) || self.warm <= self.maxPods'
               limits:
                 description: limits are defaults and ceilings for runs. A run that
                   asks for more fails at once.
