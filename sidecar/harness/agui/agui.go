@@ -15,7 +15,7 @@ import (
 )
 
 // Driver is the ag-ui harness.
-var Driver = harness.Driver{Name: "ag-ui", Start: cli.Piped(translate)}
+var Driver = cli.Piped("ag-ui", translate)
 
 type translator struct {
 	turn   string

@@ -13,7 +13,7 @@ import (
 const name = "command"
 
 // Driver is the command harness.
-var Driver = harness.Driver{Name: name, Start: cli.Piped(translate)}
+var Driver = cli.Piped(name, translate)
 
 func translate(stdout io.Reader, turnID string, emit func(event.Event)) (harness.Result, bool, error) {
 	out := cli.NewStream(name, turnID, emit)

@@ -153,3 +153,15 @@ func CheckAttachments(name string, turn harness.Turn, kinds ...harness.Kind) err
 	}
 	return nil
 }
+
+// PromptWithDocuments returns the prompt after the turn's text documents, for a CLI that has no
+// other way to take them.
+func PromptWithDocuments(turn harness.Turn) string {
+	var text strings.Builder
+	for _, a := range turn.Attachments {
+		if a.Kind() == harness.KindText {
+			text.WriteString("<document>\n" + a.Text() + "\n</document>\n\n")
+		}
+	}
+	return text.String() + turn.Prompt
+}

@@ -13,6 +13,9 @@ import (
 	"runwire.dev/runwire/sidecar/harness"
 )
 
+// SessionDir is the folder under HOME in which a program of the user's own can keep its memory of a thread.
+const SessionDir = ".runwire/session"
+
 // GenericEnv writes the instructions and skills, and returns the variables that tell a program
 // of the user's own about them and about its model.
 func GenericEnv(cfg harness.Config) ([]string, error) {
@@ -20,7 +23,10 @@ func GenericEnv(cfg harness.Config) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var env []string
+	if err := makeDirs(cfg.Home, SessionDir); err != nil {
+		return nil, event.Failf(event.CodeAgentFailed, "could not make ~/%s for the agent: %v", SessionDir, err)
+	}
+	env := []string{"RUNWIRE_SESSION_DIR=" + path.Join(cfg.HomeDir, SessionDir)}
 	if instructions != "" {
 		env = append(env, "RUNWIRE_INSTRUCTIONS_FILE="+instructions)
 	}
@@ -39,12 +45,13 @@ func GenericEnv(cfg harness.Config) ([]string, error) {
 // its own error. If it returns early, its word stands, and the program is stopped.
 type Translate func(stdout io.Reader, turnID string, emit func(event.Event)) (result harness.Result, early bool, err error)
 
-// Piped returns the Start of a harness whose program takes its prompt on standard input.
-func Piped(translate Translate) func(context.Context, harness.Config) (harness.Agent, error) {
-	return func(_ context.Context, cfg harness.Config) (harness.Agent, error) {
+// Piped returns a harness whose program takes its prompt on standard input.
+func Piped(name string, translate Translate) harness.Driver {
+	start := func(_ context.Context, cfg harness.Config) (harness.Agent, error) {
 		life, end := context.WithCancel(context.Background())
 		return &piped{cfg: cfg, translate: translate, life: life, end: end}, nil
 	}
+	return harness.Driver{Name: name, SessionPaths: []string{SessionDir}, Start: start}
 }
 
 type piped struct {

@@ -21,9 +21,9 @@ func WriteHome(cfg harness.Config, name string, content []byte) error {
 	return nil
 }
 
-func replace(home *os.Root, name string, content []byte) error {
+func makeDirs(home *os.Root, name string) error {
 	dir := "."
-	for part := range strings.SplitSeq(path.Dir(name), "/") {
+	for part := range strings.SplitSeq(name, "/") {
 		dir = path.Join(dir, part)
 		if info, err := home.Lstat(dir); err == nil && info.IsDir() {
 			continue
@@ -34,6 +34,13 @@ func replace(home *os.Root, name string, content []byte) error {
 		if err := home.Mkdir(dir, 0o755); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func replace(home *os.Root, name string, content []byte) error {
+	if err := makeDirs(home, path.Dir(name)); err != nil {
+		return err
 	}
 	if err := home.RemoveAll(name); err != nil {
 		return err
