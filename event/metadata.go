@@ -69,6 +69,8 @@ const (
 	OmitSecret     OmitReason = "secret"
 	OmitUnreadable OmitReason = "unreadable"
 	OmitTooLarge   OmitReason = "too-large"
+	// OmitInvalidPath is for a name that git refuses, such as ".GIT".
+	OmitInvalidPath OmitReason = "invalid-path"
 )
 
 // TanstackMetadata is what TanStack AI's clients read.
