@@ -35,10 +35,14 @@ type Manifest struct {
 	Ref    string `json:"ref,omitempty"`
 	// Files are the paths that the patch holds, in order.
 	Files []File `json:"files,omitempty"`
-	// TurnPatch is the diff of this run alone.
+	// Reverted are the paths that setup changes and the agent put back as the baseline has them.
+	Reverted [][]byte `json:"reverted,omitempty"`
+	// TurnPatch is the diff of this run alone. It is empty if the run changed nothing.
 	TurnPatch BlobID `json:"turnPatch,omitempty"`
 	// Git is what the agent did to the workspace's .git folder, by paths relative to the workspace.
 	Git []File `json:"git,omitempty"`
+	// GitReplaced says that Git is the whole folder, and is not laid over a new clone's.
+	GitReplaced bool `json:"gitReplaced,omitempty"`
 	// Pushed maps each branch that the thread has pushed to its commit.
 	Pushed map[string]string `json:"pushed,omitempty"`
 
