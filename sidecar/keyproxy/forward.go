@@ -91,9 +91,15 @@ func (c *call) RoundTrip(request *http.Request) (*http.Response, error) {
 	return backoff.Retry(ctx, func() (*http.Response, error) {
 		response, err := c.proxy.transport.RoundTrip(request)
 		if err != nil && c.connected.Load() {
-			err = backoff.Permanent(err)
+			return nil, backoff.Permanent(err)
 		}
-		return response, err
+		if err != nil {
+			return nil, err
+		}
+		// Trailers would pass unchecked. The transport adds them to its own copy of the response.
+		bare := *response
+		bare.Trailer = nil
+		return &bare, nil
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(patience/20)), backoff.WithMaxElapsedTime(patience))
 }
 
@@ -112,7 +118,6 @@ var errUnusable = errors.New("its answer cannot be used")
 
 func (c *call) inspect(response *http.Response) error {
 	secrets := c.proxy.secrets
-	response.Trailer = nil
 	for _, values := range response.Header {
 		for i, value := range values {
 			values[i] = secrets.hide(value)

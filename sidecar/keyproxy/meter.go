@@ -26,12 +26,13 @@ type meter struct {
 	call *call
 
 	// whole is whether the answer is one JSON object, and not a stream of events.
-	whole, begun bool
-	pending      []byte
-	events       int64
-	model        string
-	counts       counts
-	counted      event.Usage
+	whole           bool
+	begun, finished bool
+	pending         []byte
+	events          int64
+	model           string
+	counts          counts
+	counted         event.Usage
 }
 
 // counts holds the highest of each figure so far: a stream repeats them as they grow.
@@ -57,16 +58,25 @@ func (m *meter) Read(b []byte) (int, error) {
 		}
 	}
 	if err != nil {
-		m.takePending()
+		m.finish()
 	}
 	return n, err
 }
 
 func (m *meter) Close() error {
+	m.finish()
+	return m.ReadCloser.Close()
+}
+
+func (m *meter) finish() {
+	if m.finished {
+		return
+	}
+	m.finished = true
+	m.takePending()
 	if m.counted == (event.Usage{}) {
 		m.call.run.spend(min(m.call.sent.Load()/bytesPerToken, maxEstimate) + m.events)
 	}
-	return m.ReadCloser.Close()
 }
 
 func (m *meter) takePending() {

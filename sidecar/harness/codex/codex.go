@@ -123,16 +123,23 @@ func (p *protocol) Ask(ctx context.Context, turn harness.Turn, out *cli.Stream) 
 	if err != nil {
 		return t.result, err
 	}
-	out.Session(p.thread)
-	defer context.AfterFunc(ctx, func() {
-		p.rpc.Request("turn/interrupt", turnParams{ThreadID: p.thread, TurnID: started.Get("turn.id").Str})
-	})()
-	for !t.completed.Exists() {
-		if _, err := p.rpc.Step(); err != nil {
-			return t.result, err
-		}
+	// Codex ignores an interrupt until it has announced the turn.
+	id := started.Get("turn.id").Str
+	if err := p.until(func() bool { return t.hasStarted(id) || t.completed.Exists() }); err != nil {
+		return t.result, err
+	}
+	defer context.AfterFunc(ctx, func() { p.rpc.Request("turn/interrupt", turnParams{ThreadID: p.thread, TurnID: id}) })()
+	if err := p.until(func() bool { return t.completed.Exists() }); err != nil {
+		return t.result, err
 	}
 	return t.result, verdict(t.completed)
+}
+
+func (p *protocol) until(done func() bool) (err error) {
+	for err == nil && !done() {
+		_, err = p.rpc.Step()
+	}
+	return err
 }
 
 func inputs(turn harness.Turn) []input {

@@ -61,9 +61,14 @@ func (t *translator) take(method string, params gjson.Result) {
 	}
 }
 
+func (t *translator) hasStarted(turn string) bool {
+	_, started := t.totals[turn]
+	return started
+}
+
 func (t *translator) count(turn string, usage gjson.Result) {
 	total := usage.Get("total.totalTokens").Int()
-	if before, started := t.totals[turn]; !started || before == total {
+	if !t.hasStarted(turn) || t.totals[turn] == total {
 		return
 	}
 	t.totals[turn] = total
