@@ -99,6 +99,11 @@ type AgentRunStatus struct {
 	// +optional
 	Changes *Changes `json:"changes,omitempty"`
 
+	// acceptedAt is when the controller first saw the run. The timeout counts from it, and it
+	// orders the runs that were created within one second.
+	// +optional
+	AcceptedAt *metav1.MicroTime `json:"acceptedAt,omitempty"`
+
 	// finishedAt is when the run ended.
 	// +optional
 	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"runwire.dev/runwire/internal/natsauth"
+	"runwire.dev/runwire/internal/runlog"
 )
 
 const startTimeout = time.Minute
@@ -27,7 +28,7 @@ func Start(authority *natsauth.Authority, dir string, port int) (*Server, error)
 	}
 	options := &server.Options{}
 	// The streams' caps count against max_file_store, used or not.
-	config := fmt.Sprintf("%s\njetstream: {store_dir: %q, max_file_store: 1024TB}\n", trust, dir)
+	config := fmt.Sprintf("%s\njetstream: {store_dir: %q, max_file_store: 1024TB, sync_interval: %q}\n", trust, dir, runlog.SyncInterval)
 	if err := options.ProcessConfigString(config); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/cenkalti/backoff/v5"
@@ -92,7 +91,7 @@ func (b *Blobs) putChunk(ctx context.Context, chunk []byte) string {
 			defer cancel()
 			ack, err := b.log.js.Publish(attempt, b.thread.chunkSubject(hash), chunk)
 			if isFull(err) {
-				return nil, backoff.Permanent(fmt.Errorf("the namespace's checkpoint storage is full; delete old threads or give it more room: %w", err))
+				return nil, backoff.Permanent(b.log.explain(err))
 			}
 			return ack, b.log.explain(err)
 		})
@@ -102,12 +101,6 @@ func (b *Blobs) putChunk(ctx context.Context, chunk []byte) string {
 		return err
 	})
 	return hash
-}
-
-func isFull(err error) bool {
-	const storeFailed, accountExceeded, serverExceeded = 10077, 10002, 10023
-	var api *jetstream.APIError
-	return errors.As(err, &api) && slices.Contains([]jetstream.ErrorCode{storeFailed, accountExceeded, serverExceeded}, api.ErrorCode)
 }
 
 // Open reads a blob a chunk at a time, and checks each against its hash.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -120,10 +121,18 @@ func (l *Log) explain(err error) error {
 		return nil
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrNoStreamResponse):
 		return ErrNoStream
+	case isFull(err):
+		return fmt.Errorf("the namespace's storage in NATS is full; delete old threads or give it more room: %w", err)
 	case !l.nc.IsConnected():
 		return l.Check()
 	}
 	return err
+}
+
+func isFull(err error) bool {
+	const storeFailed, accountExceeded, serverExceeded = 10077, 10002, 10023
+	var api *jetstream.APIError
+	return errors.As(err, &api) && slices.Contains([]jetstream.ErrorCode{storeFailed, accountExceeded, serverExceeded}, api.ErrorCode)
 }
 
 func newBackoff() backoff.BackOff {

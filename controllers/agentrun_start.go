@@ -1,0 +1,150 @@
+package controllers
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/control"
+	"runwire.dev/runwire/internal/runlog"
+)
+
+const (
+	// An offer is repeated each offerInterval. A pod that takes none for offerPatience is replaced.
+	offerInterval = time.Second
+	offerPatience = 30 * time.Second
+	// credentialSlack is how long after its timeout a run may still be storing its work.
+	credentialSlack = time.Hour
+)
+
+// start gets a run that no pod has taken to one.
+func (p *pass) start(ctx context.Context) error {
+	if p.cancelled() {
+		return p.end(ctx, nil)
+	}
+	sandbox, err := p.sandbox(ctx, p.client)
+	if sandbox == nil && err == nil {
+		// It may have been applied a moment before the run.
+		sandbox, err = p.sandbox(ctx, p.api)
+	}
+	if err != nil {
+		return err
+	}
+	if p.timeLeft(sandbox) <= 0 {
+		failure := control.TimedOut(p.timeout)
+		if waited := p.shownMessage(); waited != "" {
+			failure = event.Failf(event.CodeTimedOut, "The run did not start within its timeout of %s. %s", p.timeout, waited)
+		}
+		return p.end(ctx, failure)
+	}
+	if sandbox == nil {
+		return p.hold(ctx, waiting(v1alpha1.ReasonSandboxNotFound,
+			"Sandbox %q does not exist in namespace %q. The run starts once it is applied.", p.run.Spec.Sandbox, p.run.Namespace))
+	}
+	job, t, err := p.plan(ctx, sandbox)
+	if err != nil {
+		return err
+	} else if t != nil {
+		return p.hold(ctx, t)
+	}
+	b, err := p.blueprints.of(ctx, sandbox)
+	if err != nil {
+		return err
+	} else if b.missing != nil {
+		return p.hold(ctx, b.missing)
+	}
+	m, t, err := p.getPod(ctx, b)
+	if err != nil {
+		return err
+	} else if t != nil {
+		return p.hold(ctx, t)
+	}
+	return p.offer(ctx, m, job)
+}
+
+// getPod returns a pod that can take the run now, or why there is none.
+func (p *pass) getPod(ctx context.Context, b *blueprint) (*member, *trouble, error) {
+	placed := p.fleet.place(ctx, b, p.memory.ticket(p.run), threadOf(p.run))
+	m := placed.member
+	err := p.deletePods(ctx, placed.retire...)
+	if placed.create {
+		createErr := p.createPod(ctx, b, m.pod)
+		if t := refusal(createErr); t != nil {
+			return nil, t, err
+		}
+		err = errors.Join(err, createErr)
+	}
+	if p.inLine = m == nil; err != nil {
+		return nil, nil, err
+	}
+	if m == nil {
+		return nil, waiting(v1alpha1.ReasonQueued, "Waiting for a pod: Sandbox %q is at its lifecycle.maxPods of %d.",
+			b.sandbox.Name, b.sandbox.Spec.Lifecycle.MaxPods), nil
+	}
+	switch t := m.trouble(); {
+	case m.is(control.StateBusy) && m.report.Run.Run == p.id:
+		return nil, nil, runlog.ErrFenced
+	case m.is(control.StateBusy):
+		p.askForReport(addressOf(m.pod))
+		return nil, waiting(v1alpha1.ReasonQueued, "Waiting for run %s of the same thread.", m.report.Run.Name), nil
+	case t != nil:
+		return nil, t, nil
+	case m.report == nil:
+		p.askForReport(addressOf(m.pod))
+		return nil, waiting(v1alpha1.ReasonStarting, "Starting pod %s.", m.pod.Name), nil
+	}
+	return m, nil, nil
+}
+
+// offer sends the run to a pod. The pod takes it by writing to the log, which only one can do.
+func (p *pass) offer(ctx context.Context, m *member, job *control.Job) error {
+	if p.offeredTo != m.pod.Name {
+		p.offeredTo, p.offeredAt, p.quiet = m.pod.Name, time.Now(), true
+	}
+	switch waited := time.Since(p.offeredAt); {
+	case waited > offerPatience && p.Log.Check() == nil:
+		p.lookAgainIn(time.Millisecond)
+		return p.deletePods(ctx, m.pod)
+	case waited < offerInterval && !p.quiet:
+		p.quiet = true
+		p.lookAgainIn(offerInterval - waited)
+		if p.offeredTail == p.tail {
+			return nil
+		}
+	}
+	p.lookAgainIn(offerInterval)
+	p.show(v1alpha1.PhasePending, v1alpha1.ReasonStarting, "Waiting for pod "+m.pod.Name+" to take the run.")
+
+	assignment := &control.Assignment{Run: p.id, Thread: threadOf(p.run), Job: job}
+	job.Timeout, job.TimeLeft = p.timeout, time.Until(p.seen.Add(p.timeout))
+	var err error
+	if job.Log, err = p.Log.Handover(ctx, p.id, p.tail); err != nil {
+		return err
+	}
+	rights := runlog.RunRights(p.id, assignment.Thread, job.Source)
+	if assignment.Credentials, err = p.Authority.Sign(rights, time.Now().Add(job.TimeLeft+credentialSlack)); err != nil {
+		return err
+	}
+	if err := p.storeIfLarge(ctx, assignment); err != nil {
+		return err
+	}
+	p.offeredTail = p.tail
+	return p.command(addressOf(m.pod), control.Command{Assign: assignment})
+}
+
+func (p *pass) storeIfLarge(ctx context.Context, assignment *control.Assignment) error {
+	job, err := json.Marshal(assignment.Job)
+	if err != nil || len(job) <= runlog.MaxCommandBytes {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, recheck)
+	defer cancel()
+	blobs := p.Log.Blobs(assignment.Thread, nil)
+	assignment.Job = nil
+	assignment.JobBlob, err = blobs.Put(ctx, bytes.NewReader(job))
+	return errors.Join(err, blobs.Flush())
+}

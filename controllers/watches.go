@@ -1,0 +1,161 @@
+package controllers
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/control"
+	"runwire.dev/runwire/internal/runlog"
+)
+
+const (
+	runWorkers     = 32
+	sandboxWorkers = 4
+	// maxRetryDelay is short, as users wait on what a reconcile has to say.
+	maxRetryDelay = 5 * time.Second
+	// poolDelay gathers changes, and keeps a Sandbox's bookkeeping out of the way of runs that start.
+	poolDelay = 200 * time.Millisecond
+)
+
+// waker lets any goroutine add to a controller's queue. It is a source of that controller.
+type waker[Key comparable] struct {
+	mu    sync.Mutex
+	queue workqueue.TypedRateLimitingInterface[Key]
+	early []Key
+}
+
+func (w *waker[Key]) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[Key]) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue = queue
+	for _, key := range w.early {
+		queue.Add(key)
+	}
+	w.early = nil
+	return nil
+}
+
+func (w *waker[Key]) wake(key Key) { w.wakeAfter(key, 0) }
+
+func (w *waker[Key]) wakeAfter(key Key, delay time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.queue == nil {
+		w.early = append(w.early, key)
+		return
+	}
+	w.queue.AddAfter(key, delay)
+}
+
+// onChange calls changed for each create, update and delete.
+func onChange[Key comparable](changed func(ctx context.Context, object client.Object, deleted bool)) handler.TypedEventHandler[client.Object, Key] {
+	type queue = workqueue.TypedRateLimitingInterface[Key]
+	return handler.TypedFuncs[client.Object, Key]{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, _ queue) { changed(ctx, e.Object, false) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, _ queue) {
+			// After a break in the watch, a name that was used again shows as an update.
+			if e.ObjectOld.GetUID() != e.ObjectNew.GetUID() {
+				changed(ctx, e.ObjectOld, true)
+			}
+			changed(ctx, e.ObjectNew, false)
+		},
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ queue) { changed(ctx, e.Object, true) },
+	}
+}
+
+func queueOptions[Key comparable](workers int) controller.TypedOptions[Key] {
+	return controller.TypedOptions[Key]{
+		MaxConcurrentReconciles: workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[Key](10*time.Millisecond, maxRetryDelay),
+	}
+}
+
+// watchRuns keys the queue by UID too, so that a deleted run is ended apart from its name's heir.
+func watchRuns(mgr manager.Manager, r *runReconciler) error {
+	return builder.TypedControllerManagedBy[runlog.Run](mgr).Named("agentrun").
+		WithOptions(queueOptions[runlog.Run](runWorkers)).
+		WatchesRawSource(&r.runs).
+		Watches(&v1alpha1.AgentRun{}, onChange[runlog.Run](r.runChanged)).
+		Watches(&corev1.Pod{}, onChange[runlog.Run](r.podChanged)).
+		Watches(&v1alpha1.Sandbox{}, onChange[runlog.Run](r.sandboxChanged), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WatchesMetadata(&corev1.Secret{}, onChange[runlog.Run](r.secretChanged)).
+		Complete(r)
+}
+
+// watchSandboxes adds only what watchRuns lacks, as its handlers wake both controllers.
+func watchSandboxes(mgr manager.Manager, r *sandboxReconciler) error {
+	return builder.TypedControllerManagedBy[client.ObjectKey](mgr).Named("sandbox").
+		WithOptions(queueOptions[client.ObjectKey](sandboxWorkers)).
+		WatchesRawSource(&r.sandboxes).
+		Watches(&networkingv1.NetworkPolicy{}, onChange[client.ObjectKey](func(_ context.Context, policy client.Object, _ bool) {
+			r.sandboxes.wake(sandboxOfPod(policy))
+		})).
+		Complete(r)
+}
+
+func (o *operator) runChanged(_ context.Context, object client.Object, deleted bool) {
+	run := object.(*v1alpha1.AgentRun)
+	switch {
+	case run.Status.Phase.Finished():
+		o.memory.forget(idOf(run))
+		o.sandboxes.wakeAfter(sandboxOf(run), poolDelay)
+		if deleted || run.Spec.TTLSecondsAfterFinished == nil {
+			return
+		}
+	case deleted:
+		o.memory.noteDeleted(run)
+	case o.memory.noteSeen(run) && run.Status.Pod == "":
+		o.fleet.join(sandboxOf(run), o.memory.ticket(run))
+	}
+	o.runs.wake(idOf(run))
+}
+
+func (o *operator) podChanged(ctx context.Context, object client.Object, deleted bool) {
+	m := o.fleet.observe(object.(*corev1.Pod), deleted)
+	if m.is(control.StateBusy) {
+		o.memory.update(m.report.Run.Run, func(n *notes) { n.podEnd = endOf(m.pod) })
+		o.runs.wake(m.report.Run.Run)
+	}
+	o.wakeThread(ctx, runlog.Thread{Namespace: object.GetNamespace(), Key: m.thread()})
+	o.fleet.wakeLine(sandboxOfPod(object))
+	o.sandboxes.wakeAfter(sandboxOfPod(object), poolDelay)
+}
+
+func (o *operator) sandboxChanged(ctx context.Context, sandbox client.Object, _ bool) {
+	o.sandboxes.wake(client.ObjectKeyFromObject(sandbox))
+	o.wakeRuns(o.unfinishedRuns(ctx, sandbox.GetNamespace(), indexSandbox, sandbox.GetName()))
+}
+
+func (o *operator) secretChanged(ctx context.Context, secret client.Object, _ bool) {
+	var users v1alpha1.SandboxList
+	_ = o.client.List(ctx, &users, client.InNamespace(secret.GetNamespace()), client.MatchingFields{indexSecret: secret.GetName()}, client.UnsafeDisableDeepCopy)
+	for i := range users.Items {
+		o.sandboxChanged(ctx, &users.Items[i], false)
+	}
+}
+
+// wakeThread wakes the run whose turn it is. Those behind it are woken when it ends.
+func (o *operator) wakeThread(ctx context.Context, thread runlog.Thread) {
+	if first := o.firstInThread(ctx, thread); first != nil {
+		o.runs.wake(idOf(first))
+	}
+}
+
+func (o *operator) wakeRuns(runs []v1alpha1.AgentRun) {
+	for i := range runs {
+		o.runs.wake(idOf(&runs[i]))
+	}
+}
