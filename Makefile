@@ -6,7 +6,7 @@ CONTROLLER_GEN := $(CACHE)/controller-gen@v0.23.0/controller-gen
 GOLANGCI_LINT := $(CACHE)/golangci-lint@v2.15.0/golangci-lint
 HELM := $(or $(shell command -v helm),$(CACHE)/helm@v4.3.2/helm)
 
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd charts/runwire/files
 
 .PHONY: help build demo test lint generate e2e-deps e2e
 
@@ -24,12 +24,14 @@ test: ## Run the tests that need only Go and git
 
 lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) $(HELM) ## Lint the code and the chart, and check the generated files
 	$(GOLANGCI_LINT) run --allow-parallel-runners
+	$(HELM) lint --strict --quiet charts/runwire
 	@before=$$(find $(GENERATED) -type f -exec cksum {} + | sort) && $(MAKE) --no-print-directory generate && \
 		test "$$before" = "$$(find $(GENERATED) -type f -exec cksum {} + | sort)" || \
 		{ echo 'The generated files were out of date; commit what make generate gives.' >&2; exit 1; }
 
 generate: $(CONTROLLER_GEN) ## Make the deep copies and the CRDs from api/
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
+	cp config/crd/*.yaml charts/runwire/files/
 
 install-tool = GOBIN=$(@D) go install $(1)@$(lastword $(subst @, ,$(@D)))
 $(CONTROLLER_GEN):

@@ -1,0 +1,68 @@
+# The image of the controller, the streamer and each agent pod's sidecar.
+image:
+  repository: runwire
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# For the chart's own pods. An agent's pod takes them from its Sandbox's pod.imagePullSecrets.
+imagePullSecrets: []
+
+# Where the chart's own pods may run.
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+controller:
+  # One leads, and the others stand by.
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
+# runwire's containers in each agent's pod.
+sidecar:
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+
+streamer:
+  # More than one needs postgres.secretName.
+  replicas: 1
+  postgres:
+    # A Secret that holds a postgres:// URL. Unset, transcripts are kept in SQLite on the volume.
+    secretName: ""
+    key: uri
+  volume:
+    size: 10Gi
+    storageClassName: ""
+  # How long a finished run's events can be read again. Its transcript stays.
+  logRetention: 168h
+  # The origins of pages that may call the API, such as https://app.example.com.
+  allowedOrigins: []
+  tls:
+    # A kubernetes.io/tls Secret, with which the streamer itself serves HTTPS.
+    secretName: ""
+  ingress:
+    # Setting a host creates the Ingress.
+    host: ""
+    className: ""
+    # A kubernetes.io/tls Secret for the host. Unset, the ingress controller's default serves.
+    tlsSecretName: ""
+    annotations: {}
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
+nats:
+  image:
+    repository: nats
+    tag: 2.15.3
+    pullPolicy: IfNotPresent
+  volume:
+    size: 20Gi
+    storageClassName: ""
+  # The most that one namespace may store. A stream that is full refuses more, and drops nothing.
+  logGiB: 2
+  threadGiB: 4
+  # The address that apps are given with their NATS credentials. The default is the Service's.
+  publicURL: ""
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
