@@ -16,8 +16,6 @@ const name = "acp"
 
 // Dialect is what one agent adds to the protocol. Any field may be left out.
 type Dialect struct {
-	// SessionMeta is the _meta of the request that opens the session.
-	SessionMeta any
 	// Instructions go before the first prompt of a session. The protocol has no place for them.
 	Instructions string
 	// Model is picked from the models that the agent offers, if it offers any.

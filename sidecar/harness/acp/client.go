@@ -41,7 +41,6 @@ type openParams struct {
 	SessionID  string      `json:"sessionId,omitempty"`
 	Cwd        string      `json:"cwd"`
 	MCPServers [0]struct{} `json:"mcpServers"`
-	Meta       any         `json:"_meta,omitempty"`
 }
 
 type sessionParams struct {
@@ -93,7 +92,7 @@ func (c *client) Open() error {
 	if c.dialect.Images || can.Get("promptCapabilities.image").Bool() {
 		c.takes = []harness.Kind{harness.KindImage}
 	}
-	method, params := "session/new", openParams{Cwd: c.cfg.Workspace, Meta: c.dialect.SessionMeta}
+	method, params := "session/new", openParams{Cwd: c.cfg.Workspace}
 	switch {
 	case c.cfg.SessionID == "":
 	case can.Get("sessionCapabilities.resume").IsObject():

@@ -23,16 +23,12 @@ var Driver = harness.Driver{
 	Name:         name,
 	Command:      []string{"grok"},
 	BaseURL:      "https://api.x.ai/v1",
-	SessionPaths: []string{".grok/sessions"},
+	SessionPaths: []string{sessionsDir},
 	Start:        start,
 }
 
-type sessionMeta struct {
-	Rules string `json:"rules,omitempty"`
-}
-
 func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
-	if err := cli.WriteSkills(cfg, cli.SharedSkills); err != nil {
+	if err := prepareHome(cfg); err != nil {
 		return nil, err
 	}
 	p, err := cli.Start(ctx, cfg, launch(cfg))
@@ -40,7 +36,7 @@ func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
 		return nil, err
 	}
 	client := acp.NewClient(cfg, p, acp.Dialect{
-		SessionMeta: sessionMeta{cfg.Instructions}, Images: true, Outcome: outcome, Result: result, Failure: failure,
+		Model: cfg.Model, Images: true, Outcome: outcome, Result: result, Failure: failure,
 	})
 	// At the end of its input alone, it takes two seconds to exit.
 	return cli.Converse(name, cfg, p, client, syscall.SIGTERM), nil
@@ -49,7 +45,7 @@ func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
 func launch(cfg harness.Config) cli.Launch {
 	l := cli.Launch{
 		Package: "@xai-official/grok",
-		Args:    []string{"agent", "--no-leader", "--always-approve"},
+		Args:    []string{"agent", "--no-leader", "--always-approve", "stdio"},
 		Env: []string{
 			"GROK_DISABLE_AUTOUPDATER=1", "GROK_TELEMETRY_ENABLED=0", "GROK_SANDBOX=off", "GROK_ASK_USER_QUESTION=0",
 			"GROK_FOLDER_TRUST=0", // or it ignores the workspace's instructions and skills
@@ -57,10 +53,6 @@ func launch(cfg harness.Config) cli.Launch {
 			"GROK_TURN_SUMMARY=0", "GROK_TITLE_REFRESH=0", "GROK_SESSION_RECAP=0",
 		},
 	}
-	if cfg.Model != "" {
-		l.Args = append(l.Args, "--model="+cfg.Model)
-	}
-	l.Args = append(l.Args, "stdio")
 	if cfg.ProxyURL != "" {
 		l.Env = append(l.Env, "XAI_API_KEY="+cfg.ProxyKey,
 			"GROK_XAI_API_BASE_URL="+cfg.ProxyURL+"/v1", "GROK_CLI_CHAT_PROXY_BASE_URL="+cfg.ProxyURL+"/v1")

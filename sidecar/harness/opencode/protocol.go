@@ -36,6 +36,13 @@ type part struct {
 	URL  string `json:"url,omitempty"`
 }
 
+type move struct {
+	SessionID   string `json:"sessionID"`
+	Destination struct {
+		Directory string `json:"directory"`
+	} `json:"destination"`
+}
+
 func (p *protocol) path(rest string) string { return "/session/" + url.PathEscape(p.session) + rest }
 
 func (p *protocol) Open() error {
@@ -58,9 +65,19 @@ func (p *protocol) openSession() error {
 		p.session = created.Get("id").Str
 		return err
 	}
-	_, err := p.server.call(http.MethodGet, p.path(""), nil)
+	session, err := p.server.call(http.MethodGet, p.path(""), nil)
 	if errors.Is(err, errNotFound) {
 		return cli.ResumeError(p.session, err)
+	}
+	if err != nil {
+		return err
+	}
+	// A session is tied to its folder, which in local mode differs from pod to pod.
+	here, err := p.server.call(http.MethodGet, "/path", nil)
+	if err == nil && here.Get("directory").Str != session.Get("directory").Str {
+		to := move{SessionID: p.session}
+		to.Destination.Directory = here.Get("directory").Str
+		_, err = p.server.call(http.MethodPost, "/experimental/control-plane/move-session", to)
 	}
 	return err
 }

@@ -16,9 +16,9 @@ type translator struct {
 	out     *cli.Stream
 	session string
 
-	result  harness.Result
-	failure error
-	idle    bool
+	result     harness.Result
+	failure    error
+	busy, idle bool
 
 	// models holds the model of each assistant message, subagents' too.
 	models map[string]string
@@ -48,7 +48,10 @@ func (t *translator) take(kind string, properties gjson.Result) {
 	case "session.error":
 		if properties.Get("sessionID").Str == t.session && t.failure == nil {
 			t.failure = failure(properties.Get("error"))
+			t.idle = !t.busy // a prompt that fails before its turn begins is followed by nothing
 		}
+	case "session.status":
+		t.busy = true
 	case "session.idle":
 		t.idle = properties.Get("sessionID").Str == t.session
 	}
