@@ -114,5 +114,5 @@ func (r *Repo) create(commit string) (bool, error) {
 	if err := root.RemoveAll("git"); err != nil {
 		return false, err
 	}
-	return true, layOut(root, "git", commit, "", map[string]string{"HEAD": "ref: refs/heads/unused\n"})
+	return true, layOut(root, "git", commit, settings, map[string]string{"HEAD": "ref: refs/heads/unused\n"})
 }

@@ -26,17 +26,15 @@ const (
 	authorEmail = "agent@runwire.dev"
 )
 
-// settings is git's global configuration for every call.
+// globalSettings also reach the git that serves a local repository, which may belong to another user.
+const globalSettings = "[safe]\n\tdirectory = *\n"
+
+// settings are those of the sidecar's git directory.
 const settings = `[core]
-	hooksPath = /dev/null
-	attributesFile = /dev/null
-	excludesFile = /dev/null
 	fsync = none
 	packedGitWindowSize = 4m
 	packedGitLimit = 16m
 	deltaBaseCacheLimit = 16m
-[safe]
-	directory = *
 [fetch]
 	unpackLimit = 1
 [gc]
@@ -78,8 +76,8 @@ func Open(dir string, to Remote) (*Repo, error) {
 		"HOME=" + dir, "LC_ALL=C", "GIT_DIR=" + r.path("git"), "GIT_CONFIG_GLOBAL=" + r.path("config"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh",
 	}
-	// git overrides the TLS library's own variables with its built-in paths.
-	for usual, gits := range map[string]string{"SSL_CERT_FILE": "GIT_SSL_CAINFO", "SSL_CERT_DIR": "GIT_SSL_CAPATH"} {
+	// git does not heed these names, which Go programs do.
+	for usual, gits := range map[string]string{"SSL_CERT_FILE": "GIT_SSL_CAINFO", "SSL_CERT_DIR": "GIT_SSL_CAPATH", "HTTP_PROXY": "http_proxy"} {
 		if value := os.Getenv(usual); value != "" {
 			r.env = append(r.env, gits+"="+value)
 		}
@@ -89,7 +87,7 @@ func Open(dir string, to Remote) (*Repo, error) {
 			r.env = append(r.env, name+"="+value)
 		}
 	}
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(r.path("config"), []byte(settings), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(r.path("config"), []byte(globalSettings), 0o600)); err != nil {
 		return nil, err
 	}
 	var err error

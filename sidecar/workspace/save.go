@@ -102,7 +102,7 @@ func (w *Workspace) saveTurn(ctx context.Context, m *checkpoint.Manifest, to che
 	}
 	for _, e := range w.patch {
 		if earlier, ok := steps[e.Path]; ok {
-			e = entry{Before: earlier.Before, After: e.After}
+			e = entry{Path: e.Path, Before: earlier.Before, After: e.After}
 		}
 		steps[e.Path] = e
 	}

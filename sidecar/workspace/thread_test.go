@@ -1,0 +1,221 @@
+package workspace
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/checkpoint"
+)
+
+func TestWorkspaceIsAnOrdinaryShallowClone(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"sha1", "sha256"} {
+		origin := tempDir(t)
+		commit := sh(t, origin, "init --object-format="+format+"; git commit -qm older --allow-empty\n"+usualFiles+`git add -A; git commit -qm base; git rev-parse HEAD`)
+		r := open(t, origin, nil).start("")
+		equal(t, "the baseline", commit, r.Commit())
+		equal(t, "the files", listing(t, origin), listing(t, r.cfg.Dir))
+		equal(t, "git's view", "## main...origin/main\nbase\n"+origin,
+			r.sh(`git fsck; git status -sb; git log --format=%s; git remote get-url origin`))
+		r.sh(`put data.bin '\0new'; git switch -qc side; git commit -qam work`)
+		r.verify()
+	}
+}
+
+func TestWorkspacesGitSettingsNeverRun(t *testing.T) {
+	t.Parallel()
+	r := open(t, newOrigin(t, usualFiles), nil).start("")
+	ran := filepath.Join(tempDir(t), "ran")
+	r.sh(`put .git/run '#!/bin/sh\ntouch ` + ran + `\n'; chmod +x .git/run; put .gitattributes '* filter=f diff=f\n'
+for hook in pre-commit pre-push post-checkout reference-transaction; do cp .git/run .git/hooks/$hook; done
+for key in core.fsmonitor filter.f.clean filter.f.smudge diff.f.command; do git config $key "$PWD/.git/run"; done; touch .git/index.lock`)
+	r.finish()
+	must(r.Push(t.Context(), "agent/x", ""))
+	blobs := newBlobStore()
+	m := r.save(blobs)
+	r.resume(m, blobs, "").finish()
+	if _, err := os.Stat(ran); err == nil {
+		t.Error("the sidecar ran a program that the agent configured")
+	}
+	r.sh(`test ! -e .git/index.lock`)
+}
+
+func TestWarmWorkspaceMovesToAnotherCommit(t *testing.T) {
+	t.Parallel()
+	origin := newOrigin(t, usualFiles+`put x.bat 'one\n'`)
+	const setup = `put node_modules/m x; put build/cache x; mkdir once; put once/made x; echo lock >> run.sh`
+	r := open(t, origin, nil).start(setup)
+	r.finish()
+	sh(t, origin, `echo four >> a.txt; git rm -qr dir; put dir 'now a file\n'; put .gitattributes '*.bat eol=crlf\n'; git add -A; git commit -qm next`)
+
+	r.start("")
+	equal(t, "the files", listing(t, r.applied()), listing(t, r.cfg.Dir, "node_modules/m", "build/cache"))
+	equal(t, "git's view", "xx?? node_modules/\nnext", r.sh(`cat node_modules/m build/cache; git fsck; git status -s; git log --format=%s`))
+	r.sh(`rm -r node_modules; echo five >> a.txt`)
+	r.verify("build/cache")
+}
+
+func TestThreadResumesFromItsCheckpoint(t *testing.T) {
+	t.Parallel()
+	const gitView = `git fsck --no-dangling; git status -sb; git log --all --format='%H %s %D'; git stash list`
+	for name, work := range map[string]string{
+		"no git work":      `true`,
+		"commits":          `git switch -qc side; git add -A; git commit -qm work; echo more >> a.txt; git stash -q; put staged x; git add staged; git branch -qD main`,
+		"collects garbage": `git commit -qam work; git gc -q`,
+		"starts over":      `rm -rf .git; init; git add -A; git commit -qm anew`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			origin, blobs := newOrigin(t, usualFiles), newBlobStore()
+			first := open(t, origin, nil).start("")
+			first.sh(`echo four >> a.txt; rm -r dir link; put dir 'file\n'; put link/in 'in\n'; chmod +x empty; ln -s dir new; put data.bin '\0'; ` + work)
+			patch := first.verify()
+			m := first.save(blobs)
+			sh(t, origin, `echo upstream >> a.txt; git commit -qam later`)
+
+			// The pod is warm at the later commit.
+			second := open(t, origin, nil).start("")
+			second.finish()
+			second.resume(m, blobs, "")
+			equal(t, "the files", listing(t, first.cfg.Dir), listing(t, second.cfg.Dir))
+			equal(t, "git's view", first.sh(gitView), second.sh(gitView))
+			equal(t, "events", []string(nil), second.events())
+			equal(t, "the patch", patch, second.finish())
+			equal(t, "the turn's patch", checkpoint.BlobID(""), second.save(blobs).TurnPatch)
+		})
+	}
+}
+
+func TestDeletedGitFolderStaysDeleted(t *testing.T) {
+	t.Parallel()
+	first, blobs := open(t, newOrigin(t, usualFiles), nil).start(""), newBlobStore()
+	first.sh(`rm -rf .git`)
+	first.finish()
+	open(t, first.origin, nil).resume(first.save(blobs), blobs, "").sh(`test ! -e .git`)
+}
+
+func TestSetupDoesNotUndoRestoredWork(t *testing.T) {
+	t.Parallel()
+	const setup = `put a.txt 'setup\n'; put made 'setup\n'; put unwanted x; echo lock >> run.sh; put empty again`
+	origin, blobs := newOrigin(t, usualFiles), newBlobStore()
+	first := open(t, origin, nil).start(setup)
+	first.sh(`put a.txt 'agent\n'; put made 'agent\n'; rm unwanted empty; git checkout -q run.sh`)
+	patch := first.finish()
+	m := first.save(blobs)
+	for range 2 {
+		next := open(t, origin, nil).resume(m, blobs, setup)
+		equal(t, "the files", listing(t, first.cfg.Dir), listing(t, next.cfg.Dir))
+		equal(t, "the patch", patch, next.finish())
+		m = next.save(blobs)
+	}
+}
+
+func TestWithoutGitAThreadKeepsItsFirstBaseline(t *testing.T) {
+	t.Parallel()
+	first, blobs := open(t, "", nil).start(`put a 'first\n'; put gone 'first\n'`), newBlobStore()
+	first.sh(`echo agent >> a; rm gone; put new 'new\n'; init; git add -A; git commit -qm work`)
+	patch := first.finish()
+	second := open(t, "", nil).resume(first.save(blobs), blobs, `put a 'second\n'; put gone 'second\n'`)
+	equal(t, "the files", listing(t, first.cfg.Dir), listing(t, second.cfg.Dir))
+	equal(t, "the agent's commit", "work", second.sh(`git log --format=%s`))
+	equal(t, "the old side", "first\n", second.content("a", true))
+	equal(t, "the patch", patch, second.finish())
+}
+
+func TestCheckpointHoldsBothSidesAndEachTurnsDiff(t *testing.T) {
+	t.Parallel()
+	r, blobs := open(t, newOrigin(t, usualFiles), nil).start(""), newBlobStore()
+	r.sh(`echo four >> a.txt; put brief 'x\n'; put kept 'x\n'; rm empty`)
+	r.finish()
+	first := r.save(blobs)
+	a := first.Files[0]
+	equal(t, "the first file", []any{"a.txt", "one\ntwo\nthree\n", "one\ntwo\nthree\nfour\n", 1},
+		[]any{string(a.Path), string(blobs.blobs[a.Before.Blob]), string(blobs.blobs[a.After.Blob]), a.Insertions})
+
+	r.Begin(r.client.take)
+	r.sh(`echo five >> a.txt; rm brief; : > empty; put new 'x\n'`)
+	r.finish()
+	turns := []string{string(blobs.blobs[first.TurnPatch]), string(blobs.blobs[r.save(blobs).TurnPatch])}
+	equal(t, "the clone after both turns", listing(t, r.cfg.Dir), listing(t, r.applied(turns...)))
+	if strings.Contains(turns[1], "kept") || strings.Contains(turns[1], "+four") {
+		t.Errorf("the second turn's diff repeats the first's:\n%s", turns[1])
+	}
+}
+
+func TestTurnThatChangesNothingStoresNothing(t *testing.T) {
+	t.Parallel()
+	r, blobs := open(t, newOrigin(t, usualFiles), nil).start(""), newBlobStore()
+	r.sh(`echo four >> a.txt; git commit -qam work`)
+	// A file is read again until its times are old enough to be trusted.
+	for turns := 0; turns == 0 || blobs.puts > 0; turns++ {
+		if turns == 5000 {
+			t.Fatalf("each turn stores %d blobs", blobs.puts)
+		}
+		blobs.puts = 0
+		r.finish()
+		r.save(blobs)
+		r.Begin(r.client.take)
+	}
+	r.finish()
+	r.ForgetSaved()
+	fresh := newBlobStore()
+	equal(t, "the files", listing(t, r.cfg.Dir), listing(t, open(t, r.origin, nil).resume(r.save(fresh), fresh, "").cfg.Dir))
+}
+
+func TestDamagedCheckpointFailsTheRun(t *testing.T) {
+	t.Parallel()
+	r, blobs := open(t, newOrigin(t, usualFiles), nil).start(""), newBlobStore()
+	r.sh(`echo four >> a.txt`)
+	r.finish()
+	m := r.save(blobs)
+	restore := func(origin string, m checkpoint.Manifest) error {
+		return open(t, origin, nil).Prepare(t.Context(), "", m.Commit, &m, blobs)
+	}
+	failsWith(t, restore("", *m), event.CodeCheckpointFailed, "Start a new thread")
+	escaping := *m
+	escaping.Files = []checkpoint.File{{Path: []byte("../x"), After: m.Files[0].After}}
+	failsWith(t, restore(r.origin, escaping), event.CodeCheckpointFailed, "../x")
+
+	delete(blobs.blobs, m.Git[0].After.Blob)
+	failsWith(t, restore(r.origin, *m), event.CodeCheckpointFailed, ".git/")
+	id := m.Files[0].After.Blob
+	blobs.blobs[id] = bytes.TrimSpace(blobs.blobs[id])
+	failsWith(t, restore(r.origin, *m), event.CodeCheckpointFailed, "a.txt")
+	delete(blobs.blobs, id)
+	failsWith(t, restore(r.origin, *m), event.CodeCheckpointFailed, "a.txt")
+}
+
+func TestRestartedSidecarStillGivesAnExactPatch(t *testing.T) {
+	t.Parallel()
+	for _, origin := range []string{"", newOrigin(t, usualFiles)} {
+		r, blobs := open(t, origin, nil), newBlobStore()
+		equal(t, "sealed at first", false, r.Sealed())
+		r.start(`put a.txt 'setup\n'; put made x`).sh(`put first 'x\n'`)
+		r.finish()
+		r.save(blobs)
+		r.Begin(r.client.take)
+		r.sh(`echo before >> a.txt`)
+		commit := r.Commit()
+		ok(t, r.Close())
+		r.sh(`put meanwhile 'x\n'`)
+		// The process ended in the middle of a write.
+		sh(t, r.cfg.StateDir, `printf '\0\0\0\0\0\0\0\1\0torn' >> spool`)
+
+		r.Workspace = must(Open(r.cfg))
+		equal(t, "sealed, and the baseline", []any{true, commit}, []any{r.Sealed(), r.Commit()})
+		r.sh(`put after 'x\n'`)
+		clone := r.applied()
+		if origin == "" {
+			sh(t, clone, `put a.txt 'setup\n'`)
+		}
+		run(t, clone, r.finish().Diff, "git", "apply")
+		equal(t, "the patched clone", listing(t, r.cfg.Dir, "made"), listing(t, clone))
+		if turn := string(blobs.blobs[r.save(blobs).TurnPatch]); strings.Contains(turn, "first") || !strings.Contains(turn, "meanwhile") {
+			t.Errorf("the turn's diff is\n%s", turn)
+		}
+	}
+}
