@@ -9,6 +9,7 @@ type HarnessName string
 //
 // +kubebuilder:validation:XValidation:rule="!(self.name in ['acp', 'command', 'ag-ui']) || has(self.command)",fieldPath=".command",reason="FieldValueRequired",message="the acp, command and ag-ui harnesses have no default program"
 // +kubebuilder:validation:XValidation:rule="!(self.name in ['acp', 'command', 'ag-ui']) || has(self.baseURL) || !(has(self.apiKey) || has(self.headers))",fieldPath=".baseURL",reason="FieldValueRequired",message="the acp, command and ag-ui harnesses have no default provider to send apiKey and headers to"
+// +kubebuilder:validation:XValidation:rule="self.name != 'opencode' || has(self.baseURL) || !has(self.model) || !self.model.contains('/') || self.model.startsWith('anthropic/')",fieldPath=".baseURL",reason="FieldValueRequired",message="opencode calls Anthropic by default, so a model of another provider needs that provider's URL"
 type Harness struct {
 	// name is claude-code, codex, opencode or grok-build, or one of the generic harnesses:
 	// acp speaks the Agent Client Protocol, command reads the prompt and prints text, and
