@@ -71,8 +71,7 @@ func (m *member) trouble() *trouble {
 	if t := troubleOf(m.pod, time.Now()); t != nil || !m.is(control.StateBroken) {
 		return t
 	}
-	failure := cmp.Or(m.report.Failure, event.Failf(event.CodePodLost, "Pod %s cannot take another run.", m.pod.Name))
-	return fatal(failure.Code, "%s", failure.Message)
+	return failed(cmp.Or(m.report.Failure, event.Failf(event.CodePodLost, "Pod %s cannot take another run.", m.pod.Name)))
 }
 
 // list returns a Sandbox's pods, oldest first. The caller holds the lock.

@@ -12,6 +12,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/controllers/podspec"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/control"
 )
 
 const (
@@ -32,7 +33,11 @@ func waiting(reason, format string, args ...any) *trouble {
 }
 
 func fatal(code event.Code, format string, args ...any) *trouble {
-	return &trouble{reason: reasonOf(code), message: fmt.Sprintf(format, args...), code: code}
+	return failed(event.Failf(code, format, args...))
+}
+
+func failed(failure *event.RunError) *trouble {
+	return &trouble{reason: reasonOf(failure.Code), message: failure.Message, code: failure.Code}
 }
 
 func (t *trouble) isFatal() bool { return t != nil && t.code != "" }
@@ -91,7 +96,7 @@ func endOf(pod *corev1.Pod) *trouble {
 		switch {
 		case end == nil:
 		case c.Name == podspec.AgentContainer && end.Reason == "OOMKilled":
-			return fatal(event.CodeOutOfMemory, "The agent's container ran out of memory. Raise the Sandbox's pod.resources.limits.memory.")
+			return failed(control.OutOfMemory())
 		case c.Name == podspec.AgentContainer && end.Reason == "StartError":
 			return fatal(event.CodeImageFailed, "The image %s did not start: %s", c.Image, end.Message)
 		case c.Name == podspec.AgentContainer, c.Name == podspec.InstallContainer && end.ExitCode != 0:

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // FormatVersion is the version of [Manifest] that this release writes.
@@ -47,6 +48,8 @@ type Manifest struct {
 	Pushed map[string]string `json:"pushed,omitempty"`
 
 	SessionID string `json:"sessionId,omitempty"`
+	// SessionSuffix tells the session of a forked thread from that of its source, which has the same id.
+	SessionSuffix string `json:"sessionSuffix,omitempty"`
 	// Session holds the harness's memory, by paths relative to HOME.
 	Session []File `json:"session,omitempty"`
 }
@@ -78,6 +81,19 @@ func (m *Manifest) Save(ctx context.Context, to Sink) (BlobID, error) {
 		return "", err
 	}
 	return to.Put(ctx, bytes.NewReader(data))
+}
+
+// Blobs lists the content of the manifest's files.
+func (m *Manifest) Blobs() []BlobID {
+	var ids []BlobID
+	for _, file := range slices.Concat(m.Files, m.Git, m.Session) {
+		for _, side := range []*Content{file.Before, file.After} {
+			if side != nil {
+				ids = append(ids, side.Blob)
+			}
+		}
+	}
+	return ids
 }
 
 // Load reads the manifest with the given id.

@@ -45,3 +45,8 @@ func (e Ending) Event(started *event.RunStarted) event.Event {
 func TimedOut(timeout time.Duration) *event.RunError {
 	return event.Failf(event.CodeTimedOut, "The run did not end within its timeout of %s. Raise spec.timeout if it needs longer.", timeout)
 }
+
+// OutOfMemory is the failure of a run whose agent the kernel killed.
+func OutOfMemory() *event.RunError {
+	return event.Failf(event.CodeOutOfMemory, "The agent's container ran out of memory. Raise the Sandbox's pod.resources.limits.memory.")
+}

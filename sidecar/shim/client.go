@@ -20,7 +20,8 @@ type Client struct {
 	wire wire
 	lost chan struct{}
 
-	mu        sync.Mutex // guards the three below
+	mu        sync.Mutex // guards all below
+	lastExit  Exit
 	lastID    uint64
 	replies   map[uint64]chan message
 	processes map[uint64]*Process
@@ -64,6 +65,18 @@ func (c *Client) Keep(ctx context.Context) error {
 // Sweep kills every process that was not kept, however it detached, and waits until all are gone.
 func (c *Client) Sweep(ctx context.Context) error {
 	return c.call(ctx, message{Op: opSweep, ID: c.nextID()})
+}
+
+// Reset is a Sweep that spares nothing.
+func (c *Client) Reset(ctx context.Context) error {
+	return c.call(ctx, message{Op: opReset, ID: c.nextID()})
+}
+
+// LastExit returns how the latest process to exit did so.
+func (c *Client) LastExit() Exit {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lastExit
 }
 
 // Probe creates and removes the named file in the workspace, from the agent's side.
@@ -111,6 +124,7 @@ func (c *Client) read() {
 		c.mu.Lock()
 		if p := c.processes[m.Process]; m.Op == opExit && p != nil {
 			delete(c.processes, m.Process)
+			c.lastExit = m.Exit
 			p.exited(m.Exit)
 		} else if replied := c.replies[m.ID]; m.Op == opReply && replied != nil {
 			delete(c.replies, m.ID)

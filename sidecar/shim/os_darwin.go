@@ -8,6 +8,8 @@ const bytesWaiting = 0x4004667f
 // becomeReaper does nothing: macOS gives orphans to launchd, out of a sweep's reach.
 func becomeReaper() error { return nil }
 
+func oomKills() int { return 0 }
+
 func childrenByParent() (map[int][]process, error) {
 	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	children := map[int][]process{}

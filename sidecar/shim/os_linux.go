@@ -12,6 +12,20 @@ const bytesWaiting = unix.TIOCINQ
 
 func becomeReaper() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
+// oomKills counts the processes that the kernel has killed in this container for memory.
+// Where it kills single processes, the container goes on, and Kubernetes reports nothing.
+func oomKills() int {
+	for _, file := range []string{"/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"} {
+		text, _ := os.ReadFile(file)
+		if _, rest, ok := bytes.Cut(text, []byte("\noom_kill ")); ok {
+			count, _, _ := bytes.Cut(rest, []byte("\n"))
+			n, _ := strconv.Atoi(string(count))
+			return n
+		}
+	}
+	return 0
+}
+
 func childrenByParent() (map[int][]process, error) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {

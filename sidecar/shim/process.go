@@ -78,12 +78,25 @@ func (p *Process) Close() {
 	closeAll(p.stdout.pipe, p.stderr.pipe)
 }
 
+// Release is Close for a process that has exited and may have left a daemon behind. It goes on
+// draining the pipes, since a daemon that logs to a closed one dies.
+func (p *Process) Release() {
+	_ = p.Stdin.Close()
+	for _, pipe := range []*os.File{p.stdout.pipe, p.stderr.pipe} {
+		_ = pipe.SetReadDeadline(time.Time{})
+		go func() {
+			_, _ = io.Copy(io.Discard, pipe)
+			_ = pipe.Close()
+		}()
+	}
+}
+
 func (p *Process) exited(exit Exit) {
-	p.exit = exit
-	close(p.done)
 	// The deadline is how a blocked reader learns of the exit.
 	_ = p.stdout.pipe.SetReadDeadline(time.Unix(1, 0))
 	_ = p.stderr.pipe.SetReadDeadline(time.Unix(1, 0))
+	p.exit = exit
+	close(p.done)
 }
 
 // output reads a pipe to its end, or to where it stood when the process exited.

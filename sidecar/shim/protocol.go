@@ -28,6 +28,8 @@ type Command struct {
 type Exit struct {
 	Code   int            `json:"code"`
 	Signal syscall.Signal `json:"signal,omitempty"`
+	// OutOfMemory is true if the process failed, and the kernel had killed for memory meanwhile.
+	OutOfMemory bool `json:"outOfMemory,omitempty"`
 	// Lost is true when the agent's container went away, with the process in it.
 	Lost bool `json:"-"`
 }
@@ -53,6 +55,7 @@ const (
 	opSignal op = "signal"
 	opKeep   op = "keep"
 	opSweep  op = "sweep"
+	opReset  op = "reset"
 	opProbe  op = "probe"
 	opReply  op = "reply"
 	opExit   op = "exit"

@@ -73,6 +73,8 @@ type server struct {
 type started struct {
 	id   uint64
 	wire *wire
+	// oomKills is the container's count from before the process.
+	oomKills int
 }
 
 func (s *server) serve(w *wire) {
@@ -90,6 +92,9 @@ func (s *server) serve(w *wire) {
 		case opKeep:
 			err = s.keep()
 		case opSweep:
+			err = s.sweep()
+		case opReset:
+			s.kept = nil
 			err = s.sweep()
 		case opProbe:
 			err = errors.Join(os.WriteFile(request.Name, nil, 0o600), os.Remove(request.Name))
@@ -125,7 +130,7 @@ func (s *server) start(w *wire, request message, files []*os.File) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	s.running[cmd.Process.Pid] = started{request.ID, w}
+	s.running[cmd.Process.Pid] = started{request.ID, w, oomKills()}
 	return cmd.Process.Release()
 }
 
@@ -157,6 +162,7 @@ func (s *server) reap() {
 		if status.Signaled() {
 			exit = Exit{Signal: status.Signal()}
 		}
+		exit.OutOfMemory = !exit.Success() && oomKills() > p.oomKills
 		_ = p.wire.send(message{Op: opExit, Process: p.id, Exit: exit})
 	}
 }

@@ -3,7 +3,6 @@ package command
 
 import (
 	"io"
-	"unicode/utf8"
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/harness"
@@ -26,18 +25,8 @@ func translate(stdout io.Reader, turnID string, emit func(event.Event)) (harness
 			out.Text(string(read))
 			return harness.Result{}, false, nil
 		}
-		whole := wholeCharacters(read)
+		whole := event.WholeCharacters(read)
 		out.Text(string(read[:whole]))
 		held = copy(buffer, read[whole:])
 	}
-}
-
-// wholeCharacters returns the length of b without a character that is cut off at its end.
-func wholeCharacters(b []byte) int {
-	for i := max(0, len(b)-utf8.UTFMax+1); i < len(b); i++ {
-		if !utf8.FullRune(b[i:]) {
-			return i
-		}
-	}
-	return len(b)
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 var colours = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
@@ -20,4 +21,14 @@ func Printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// WholeCharacters returns the length of b without a character that is cut off at its end.
+func WholeCharacters(b []byte) int {
+	for i := max(0, len(b)-utf8.UTFMax+1); i < len(b); i++ {
+		if !utf8.FullRune(b[i:]) {
+			return i
+		}
+	}
+	return len(b)
 }
