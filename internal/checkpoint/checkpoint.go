@@ -38,6 +38,9 @@ type Manifest struct {
 	Files []File `json:"files,omitempty"`
 	// Reverted are the paths that setup changes and the agent put back as the baseline has them.
 	Reverted [][]byte `json:"reverted,omitempty"`
+	// Cloned are the folders in which setup makes a repository, with "" for the workspace itself.
+	// git clones only into an empty folder, so what they hold is restored after setup.
+	Cloned [][]byte `json:"cloned,omitempty"`
 	// TurnPatch is the diff of this run alone. It is empty if the run changed nothing.
 	TurnPatch BlobID `json:"turnPatch,omitempty"`
 	// Git is what the agent did to the workspace's .git folder, by paths relative to the workspace.

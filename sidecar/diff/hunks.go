@@ -28,6 +28,10 @@ func writeHunks(out *bytes.Buffer, before, after []byte) Stat {
 		hunks = group(edits, len(a), len(a))
 	}
 
+	// Room for a file that is all new or all gone, which saves doubling the buffer again and again.
+	if len(a) == 0 || len(b) == 0 {
+		out.Grow(len(before) + len(after) + len(a) + len(b) + bytes.MinRead)
+	}
 	var stat Stat
 	for _, h := range hunks {
 		first, last := h.edits[0], h.edits[len(h.edits)-1]

@@ -3,8 +3,10 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"runwire.dev/runwire/event"
@@ -42,6 +44,9 @@ func (w *Workspace) Prepare(ctx context.Context, ref, commit string, from *check
 	if err := errors.Join(os.RemoveAll(w.statePath(sealFile)), os.RemoveAll(w.statePath(threadFile))); err != nil {
 		return err
 	}
+	if w.repo == nil && w.Sealed() {
+		w.undoSetup()
+	}
 	w.reset()
 	if w.repo != nil {
 		if err := w.repo.Fetch(ctx, commit); err != nil {
@@ -61,6 +66,16 @@ func (w *Workspace) Prepare(ctx context.Context, ref, commit string, from *check
 		return nil
 	}
 	return w.restore(ctx, from, blobs)
+}
+
+// undoSetup lets setup run again in a workspace without git. What cannot be removed stays, as it may not be in the way.
+func (w *Workspace) undoSetup() {
+	entries, _ := fs.ReadDir(w.root.FS(), ".")
+	for _, e := range entries {
+		if kept := e.Name() == "node_modules" || w.top.ignores(e.Name(), e.IsDir()); !kept || slices.Contains(w.base.Cloned, "") {
+			_ = w.root.RemoveAll(e.Name())
+		}
+	}
 }
 
 // fileMode keeps a script executable when Config.Files replaces it.
@@ -146,7 +161,7 @@ func (w *Workspace) Seal(ctx context.Context) error {
 	if err == nil {
 		w.sealed.Store(true)
 		clear(w.locked)
-		err = w.reapply()
+		err = w.reapply(ctx)
 	}
 	if err == nil && w.repo != nil {
 		err = w.repo.Warm()
@@ -156,6 +171,9 @@ func (w *Workspace) Seal(ctx context.Context) error {
 	}
 	if err != nil {
 		w.sealed.Store(false)
+		if failure, ok := errors.AsType[*event.RunError](err); ok {
+			return failure
+		}
 		return event.Failf(event.CodeSetupFailed, "cannot record the workspace after setup: %v. Check that the node has free disk space", err)
 	}
 	w.scanAt = never
@@ -165,7 +183,11 @@ func (w *Workspace) Seal(ctx context.Context) error {
 // noteSetup takes the files as they are now for what setup left and, without git, for the baseline.
 func (w *Workspace) noteSetup(ctx context.Context) error {
 	var err error
+	base := w.base
 	w.top.each(func(d *folder) {
+		if d.cloned && (d != w.top || w.repo == nil) {
+			base.Cloned = append(base.Cloned, d.path)
+		}
 		for name, f := range d.files {
 			if w.repo == nil && err == nil && !d.ignores(name, false) {
 				seen := w.read(w.dir, disk.Join(d.path, name), w.maxPatch)
@@ -175,5 +197,7 @@ func (w *Workspace) noteSetup(ctx context.Context) error {
 			f.left = f.now
 		}
 	})
+	slices.Sort(base.Cloned)
+	w.setBaseline(base)
 	return err
 }

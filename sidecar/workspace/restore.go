@@ -19,8 +19,16 @@ import (
 
 // restored is what Seal must put back after setup.
 type restored struct {
-	files    []entry
-	reverted [][]byte
+	files []entry
+	from  *checkpoint.Manifest
+	blobs checkpoint.Source
+}
+
+// waitsForSetup reports whether path lies in a folder that setup needs to find empty.
+func waitsForSetup(from *checkpoint.Manifest, path string) bool {
+	return slices.ContainsFunc(from.Cloned, func(folder []byte) bool {
+		return len(folder) == 0 || strings.HasPrefix(path, string(folder)+"/")
+	})
 }
 
 func (w *Workspace) restore(ctx context.Context, from *checkpoint.Manifest, blobs checkpoint.Source) error {
@@ -36,7 +44,7 @@ func (w *Workspace) restore(ctx context.Context, from *checkpoint.Manifest, blob
 		if err == nil {
 			e.After, err = w.download(ctx, blobs, f.After)
 		}
-		if err == nil {
+		if err == nil && !waitsForSetup(from, e.Path) {
 			err = w.place(e.Path, e.After)
 		}
 		if err != nil {
@@ -45,8 +53,11 @@ func (w *Workspace) restore(ctx context.Context, from *checkpoint.Manifest, blob
 		files = append(files, e)
 	}
 	slices.SortFunc(files, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
-	w.restored, w.thread.Saved = &restored{files: files, reverted: from.Reverted}, files
+	w.restored, w.thread.Saved = &restored{files: files, from: from, blobs: blobs}, files
 	maps.Copy(w.thread.Pushed, from.Pushed)
+	if waitsForSetup(from, ".git") {
+		return nil
+	}
 	return w.restoreGit(ctx, from, blobs)
 }
 
@@ -85,24 +96,33 @@ func (w *Workspace) place(path string, v version) error {
 }
 
 // reapply gives the restored paths the content and the baseline that the thread had.
-func (w *Workspace) reapply() error {
-	if w.restored == nil {
+func (w *Workspace) reapply(ctx context.Context) error {
+	r := w.restored
+	if w.restored = nil; r == nil {
 		return nil
 	}
+	if waitsForSetup(r.from, ".git") {
+		if err := w.restoreGit(ctx, r.from, r.blobs); err != nil {
+			return err
+		}
+	} else if w.repo == nil {
+		// If there is a .git, it is the agent's.
+		base := w.base
+		base.Cloned = slices.DeleteFunc(base.Cloned, func(folder string) bool { return folder == "" })
+		w.setBaseline(base)
+	}
 	wanted := map[string]version{}
-	for _, path := range w.restored.reverted {
+	for _, path := range r.from.Reverted {
 		wanted[string(path)] = w.top.lookup(string(path)).base
 	}
-	for _, e := range w.restored.files {
+	for _, e := range r.files {
 		f := w.top.add(e.Path, e.Before.exists())
 		f.base, f.left, wanted[e.Path] = e.Before, e.Before, e.After
 	}
-	w.restored = nil
-	paths := sortedKeys(wanted)
-	for _, path := range paths {
+	for _, path := range sortedKeys(wanted) {
 		if w.top.lookup(path).now != wanted[path] {
 			if err := w.place(path, wanted[path]); err != nil {
-				return fmt.Errorf("restore %q: %w", path, err)
+				return snapshot.RestoreError(path, err)
 			}
 		}
 	}

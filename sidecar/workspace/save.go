@@ -26,6 +26,9 @@ func (w *Workspace) Save(ctx context.Context, to checkpoint.Sink) (*checkpoint.M
 	for _, path := range sortedKeys(w.reverted) {
 		m.Reverted = append(m.Reverted, []byte(path))
 	}
+	for _, folder := range w.base.Cloned {
+		m.Cloned = append(m.Cloned, []byte(folder))
+	}
 	err := w.saveFiles(ctx, m, to)
 	if err == nil {
 		err = w.saveTurn(ctx, m, to)
@@ -137,8 +140,9 @@ func (w *Workspace) saveGit(ctx context.Context, m *checkpoint.Manifest, to chec
 	m.GitReplaced = w.repo == nil || slices.ContainsFunc(w.base.Packs, func(pack string) bool { return !slices.Contains(packs, pack) })
 	w.gitSaver.Skip = func(path string, info disk.Info) bool {
 		cloned := slices.Contains(w.base.Packs, path) || path == ".git/index" && info.Stamp == w.base.Index
-		// A lock is left by a git that was killed, and would stop the next.
-		return cloned && !m.GitReplaced || strings.HasSuffix(path, ".lock")
+		// A lock is left by a git that was killed, and would stop the next. Setup fetches submodules and LFS files again.
+		return cloned && !m.GitReplaced || strings.HasSuffix(path, ".lock") ||
+			w.repo != nil && (strings.HasPrefix(path, ".git/modules/") || strings.HasPrefix(path, ".git/lfs/"))
 	}
 	w.gitSaver.Withhold = func(data []byte) bool { return w.holdsSecret(data) && diff.IsText(data) }
 	m.Git, err = w.gitSaver.Save(ctx, w.root, []string{".git"}, to)

@@ -41,6 +41,7 @@ func (w *Workspace) check(path string) {
 // visit looks at one entry of d. Unless force is set, it takes an unchanged stamp as proof.
 func (w *Workspace) visit(d *folder, dir disk.Dir, name string, force bool) {
 	if name == ".git" {
+		d.cloned = d.cloned || !w.sealed.Load()
 		return
 	}
 	info, err := dir.Stat(name)

@@ -126,6 +126,31 @@ func TestWithoutGitAThreadKeepsItsFirstBaseline(t *testing.T) {
 	equal(t, "the patch", patch, second.finish())
 }
 
+func TestSetupCanCloneAgainUnderRestoredWork(t *testing.T) {
+	t.Parallel()
+	const submodule = "git -c protocol.file.allow=always submodule -q "
+	library := newOrigin(t, usualFiles)
+	for name, c := range map[string]struct{ origin, setup, folder string }{
+		"submodule":     {newOrigin(t, submodule+"add "+library+" lib"), submodule + "update --init", "lib"},
+		"nested clone":  {newOrigin(t, usualFiles), "git clone -q " + library + " vendor/lib", "vendor/lib"},
+		"without git":   {"", "git clone -q " + library + " lib", "lib"},
+		"the workspace": {"", "git clone -q " + library + " .; put x.log x", "."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			first, blobs := open(t, c.origin, nil).start(c.setup), newBlobStore()
+			first.sh("cd " + c.folder + `; echo four >> a.txt; put new 'new\n'; rm empty`)
+			patch := first.finish()
+			warm := open(t, c.origin, nil).start(c.setup)
+			warm.finish()
+			warm.resume(first.save(blobs), blobs, c.setup)
+			equal(t, "the files", listing(t, first.cfg.Dir), listing(t, warm.cfg.Dir))
+			equal(t, "git's view", "M a.txt\n D empty\n?? new", warm.sh("git -C "+c.folder+" status -s"))
+			equal(t, "the patch", patch, warm.finish())
+		})
+	}
+}
+
 func TestCheckpointHoldsBothSidesAndEachTurnsDiff(t *testing.T) {
 	t.Parallel()
 	r, blobs := open(t, newOrigin(t, usualFiles), nil).start(""), newBlobStore()

@@ -52,6 +52,7 @@ type folder struct {
 	rulesText string
 
 	tracked    bool // the baseline has files under it
+	cloned     bool // it had a .git at Seal
 	ignored    bool
 	gone       bool // kept only for what the baseline or setup had in it
 	unreadable bool

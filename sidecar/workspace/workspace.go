@@ -96,6 +96,8 @@ type baseline struct {
 	Ref, Commit string
 	Attributes  gitrepo.Attributes
 	Submodules  []string
+	// Cloned are the folders in which setup made a repository.
+	Cloned []string
 	// Packs and Index are the large parts of the workspace's .git, which any pod can make again.
 	Packs []string
 	Index disk.Stamp
@@ -159,8 +161,7 @@ func (w *Workspace) Close() error {
 	w.stopFollowing()
 	w.work.Lock()
 	defer w.work.Unlock()
-	w.turn = nil
-	w.stopWatching()
+	w.reset()
 	if w.repo != nil {
 		w.repo.Close()
 	}
