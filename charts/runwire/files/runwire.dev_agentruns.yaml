@@ -279,6 +279,12 @@ spec:
           status:
             description: status is how far the run has come.
             properties:
+              acceptedAt:
+                description: |-
+                  acceptedAt is when the controller first saw the run. The timeout counts from it, and it
+                  orders the runs that were created within one second.
+                format: date-time
+                type: string
               branch:
                 description: branch is where the work was pushed. It is unset if there
                   was nothing to push.

@@ -416,6 +416,12 @@ spec:
                   reason: FieldValueRequired
                   rule: '!(self.name in [''acp'', ''command'', ''ag-ui'']) || has(self.baseURL)
                     || !(has(self.apiKey) || has(self.headers))'
+                - fieldPath: .baseURL
+                  message: opencode calls Anthropic by default, so a model of another
+                    provider needs that provider's URL
+                  reason: FieldValueRequired
+                  rule: self.name != 'opencode' || has(self.baseURL) || !has(self.model)
+                    || !self.model.contains('/') || self.model.startsWith('anthropic/')
               image:
                 description: |-
                   image is the agent's container image: any Linux image. Its entrypoint is not used, and
