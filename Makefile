@@ -33,6 +33,15 @@ generate: $(CONTROLLER_GEN) ## Make the deep copies and the CRDs from api/
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	cp config/crd/*.yaml charts/runwire/files/
 
+e2e-deps: ## Fetch all that the end-to-end tests need from the network
+	go mod download
+	for dir in $(dir $(wildcard test/wire/package.json examples/*/package.json)); do \
+		(cd $$dir && npm install --ignore-scripts --no-audit --no-fund --loglevel=error) || exit; \
+	done
+
+e2e: ## Run the end-to-end tests on the cluster in KUBECONFIG (see test/e2e/README.md)
+	go test -tags e2e -count=1 -parallel 4 -timeout 20m ./test/e2e/... ./streamer/...
+
 install-tool = GOBIN=$(@D) go install $(1)@$(lastword $(subst @, ,$(@D)))
 $(CONTROLLER_GEN):
 	$(call install-tool,sigs.k8s.io/controller-tools/cmd/controller-gen)

@@ -1,0 +1,144 @@
+//go:build e2e
+
+// Package e2e installs the chart in the cluster that KUBECONFIG names, and uses it as people do.
+// README.md says what the cluster needs.
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"runwire.dev/runwire/api/v1alpha1"
+)
+
+const (
+	systemNamespace = "runwire-system"
+	chart           = "../../charts/runwire"
+	// agentImage has sh, git, node, claude, codex, opencode and grok.
+	agentImage = "runwire-e2e-agent:dev"
+	// patience bounds every wait.
+	patience = 3 * time.Minute
+)
+
+// The cluster's administrator.
+var (
+	cluster *rest.Config
+	kube    client.WithWatch
+)
+
+func TestMain(m *testing.M) {
+	if err := setUp(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(m.Run())
+}
+
+func setUp() (err error) {
+	if os.Getenv("KUBECONFIG") == "" {
+		return errors.New("set KUBECONFIG to a cluster that these tests may install runwire in; see test/e2e/README.md")
+	}
+	ctrllog.SetLogger(logr.Discard())
+	if cluster, err = config.GetConfig(); err != nil {
+		return err
+	}
+	if err := v1alpha1.AddToScheme(scheme.Scheme); err != nil {
+		return err
+	}
+	if kube, err = client.NewWithWatch(cluster, client.Options{}); err != nil {
+		return err
+	}
+	if err := client.IgnoreAlreadyExists(kube.Create(context.Background(), restrictedNamespace(systemNamespace))); err != nil {
+		return err
+	}
+	return install()
+}
+
+// install installs or upgrades the chart, with no values but those in flags.
+func install(flags ...string) error {
+	_, err := execute("", "helm", append([]string{
+		"upgrade", "--install", "runwire", chart, "--namespace", systemNamespace, "--reset-values", "--wait", "--timeout", patience.String(),
+	}, flags...)...)
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, describe(systemNamespace))
+	}
+	return nil
+}
+
+// upgrade changes the chart's values until the test ends. The test must not be parallel.
+func upgrade(t *testing.T, flags ...string) {
+	t.Helper()
+	t.Cleanup(func() {
+		if err := install(); err != nil {
+			t.Error(err)
+		}
+	})
+	if err := install(flags...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// execute returns a program's standard output. Its error holds the standard error.
+func execute(stdin, program string, args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	output, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", cmd, err, stderr.String())
+	}
+	return string(output), err
+}
+
+func mustExecute(t testing.TB, stdin, program string, args ...string) string {
+	t.Helper()
+	output, err := execute(stdin, program, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+// eventually calls try until it returns nil.
+func eventually(t testing.TB, try func() error) {
+	t.Helper()
+	var last error
+	if wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		last = try()
+		return last == nil, nil
+	}) != nil {
+		t.Fatalf("gave up waiting: %v", last)
+	}
+}
+
+// describe gathers what explains a failure in a namespace.
+func describe(namespace string) string {
+	var report strings.Builder
+	for _, args := range [][]string{
+		{"get", "sandboxes,agentruns,pods", "--output=wide"},
+		{"events", "--types=Warning"},
+		{"logs", "--selector=!none", "--all-containers", "--prefix", "--ignore-errors", "--tail=25"},
+	} {
+		output, err := execute("", "kubectl", append(args, "--namespace", namespace)...)
+		report.WriteString(output)
+		if err != nil {
+			fmt.Fprintln(&report, err)
+		}
+	}
+	return report.String()
+}
