@@ -45,7 +45,7 @@ func (l *Log) Append(ctx context.Context, run Run, tail Tail, events ...event.Ev
 		if err != nil {
 			return tail, err
 		}
-		frames = append(frames, split(entry, "", l.partBytes())...)
+		frames = append(frames, split(entry, "")...)
 	}
 	return l.publish(ctx, run, tail, frames)
 }
@@ -61,9 +61,6 @@ func stamp(e event.Event) {
 		base.Timestamp = time.Now().UnixMilli()
 	}
 }
-
-// partBytes is never less than headerRoom, as the limit is unknown before the first connection.
-func (l *Log) partBytes() int { return max(int(l.nc.MaxPayload())-headerRoom, headerRoom) }
 
 // publish keeps one write in flight, each conditional on the one before. Pipelined writes
 // could leave a gap, and would not fence the previous writer.

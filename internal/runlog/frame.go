@@ -11,8 +11,8 @@ import (
 	"runwire.dev/runwire/event"
 )
 
-// headerRoom is left in each message for its headers, and those that the server adds.
-const headerRoom = 4 << 10
+// partBytes is NATS's default max_payload, less room for our headers and the server's.
+const partBytes = 1<<20 - 4<<10
 
 // Entry is one event of a run's log.
 type Entry struct {
@@ -50,7 +50,7 @@ type frame struct {
 	position    uint64 // known once stored
 }
 
-func split(entry Entry, writer string, partBytes int) []frame {
+func split(entry Entry, writer string) []frame {
 	parts := max((len(entry.Data)+partBytes-1)/partBytes, 1)
 	frames := make([]frame, parts)
 	for i := range frames {

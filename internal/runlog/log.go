@@ -49,7 +49,12 @@ func Connect(url string, creds Credentials, name string) (*Log, error) {
 		nats.ReconnectWait(reconnectWait), nats.PingInterval(pingInterval),
 		// A write that waited in a buffer would arrive long after its sender gave up on it.
 		nats.ReconnectBufSize(-1),
-		nats.ConnectHandler(l.announceConnection), nats.ReconnectHandler(l.announceConnection),
+		nats.ConnectHandler(func(nc *nats.Conn) {
+			if nc.Stats().Reconnects > 0 { // the first try failed, so callers have gone on without it
+				l.announceConnection(nc)
+			}
+		}),
+		nats.ReconnectHandler(l.announceConnection),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			if !errors.Is(err, nats.ErrSlowConsumer) { // a reader that is behind catches up from storage
 				slog.Warn("NATS reported an error", "connection", name, "error", err)

@@ -131,7 +131,7 @@ func (l *Log) newWriter(config WriterConfig, handedOver uint64) (*Writer, error)
 }
 
 // Append adds an event, which then belongs to the writer. It blocks only while megabytes wait
-// for NATS. Events after the ending, or after a failure, are dropped.
+// for the disk. Events after the ending, or after a failure, are dropped.
 func (w *Writer) Append(e event.Event) { w.queue.add(e) }
 
 // Size is about how many bytes have been appended.
@@ -199,26 +199,27 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 func (w *Writer) flush(ctx context.Context) error {
-	entries, err := w.queue.take(w.spool.count)
-	if err != nil || len(entries) == 0 {
-		return err
-	}
-	if w.spool.add(entries) != nil {
-		if err := w.persist(ctx, func() error { return w.spool.add(entries) }); err != nil {
-			return err
-		}
-	}
-	if w.send(ctx, entries) != nil {
+	entries, err := w.spoolQueue(ctx)
+	if err == nil && w.send(ctx, entries) != nil {
 		return w.resend(ctx)
 	}
-	return nil
+	return err
+}
+
+// spoolQueue numbers the events that wait, and returns once they are on disk.
+func (w *Writer) spoolQueue(ctx context.Context) ([]Entry, error) {
+	entries, err := w.queue.take(w.spool.count)
+	if err == nil && len(entries) > 0 && w.spool.add(entries) != nil {
+		err = w.persist(ctx, func() error { return w.spool.add(entries) })
+	}
+	return entries, err
 }
 
 // send leaves out the parts of the first entry that are stored already.
 func (w *Writer) send(ctx context.Context, entries []Entry) (err error) {
 	var frames []frame
 	for _, entry := range entries {
-		frames = append(frames, split(entry, w.Pod, w.log.partBytes())...)
+		frames = append(frames, split(entry, w.Pod)...)
 	}
 	w.tail, err = w.log.publish(ctx, w.Run, w.tail, frames[min(w.tail.Parts, len(frames)):])
 	return err
@@ -228,6 +229,10 @@ func (w *Writer) send(ctx context.Context, entries []Entry) (err error) {
 // stored, and one that was acknowledged may have been lost, so only the stream can say.
 func (w *Writer) resend(ctx context.Context) error {
 	return w.persist(ctx, func() error {
+		// During an outage the agent goes on, and its events go to disk.
+		if _, err := w.spoolQueue(ctx); err != nil {
+			return backoff.Permanent(err)
+		}
 		tail, err := w.log.Tail(ctx, w.Run)
 		if err != nil {
 			return err
