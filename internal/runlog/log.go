@@ -46,7 +46,7 @@ func Connect(url string, creds Credentials, name string) (*Log, error) {
 	l.nc, err = nats.Connect(url,
 		nats.Name(name), nats.CustomInboxPrefix(inboxPrefix(name)), nats.UserCredentialBytes([]byte(creds)),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(reconnectWait), nats.PingInterval(pingInterval),
+		nats.ReconnectWait(reconnectWait), nats.PingInterval(pingInterval), nats.SyncQueueLen(queueLength),
 		// A write that waited in a buffer would arrive long after its sender gave up on it.
 		nats.ReconnectBufSize(-1),
 		nats.ConnectHandler(func(nc *nats.Conn) {

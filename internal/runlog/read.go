@@ -9,6 +9,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"runwire.dev/runwire/event"
@@ -17,6 +18,8 @@ import (
 const (
 	pageMessages = 4000
 	pageBytes    = 1 << 20
+	// queueLength holds a page and its end. nats.go allocates it whole for each subscription.
+	queueLength = pageMessages + 1
 	// liveBytes bounds what waits for a reader that follows a log. Past it, it reads from storage.
 	liveBytes = 4 << 20
 	// quietCheck is how long a follower trusts silence: a republished message can be lost.
@@ -74,6 +77,16 @@ func (l *Log) Last(ctx context.Context, run Run, tail Tail) (event.Event, error)
 	return nil, ErrPurged
 }
 
+// EndedAt returns when NATS stored a run's ending, or the zero time. Unlike the timestamps of
+// events, these come from one clock, so they put a thread's runs in order.
+func (l *Log) EndedAt(ctx context.Context, run Run) (time.Time, error) {
+	msg, err := l.lastMessage(ctx, logStream(run.Namespace), run.logSubject())
+	if msg == nil || msg.Header.Get(headerEnd) == "" {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339Nano, msg.Header.Get(jetstream.TimeStampHeaer))
+}
+
 type reader struct {
 	log    *Log
 	run    Run
@@ -101,6 +114,7 @@ func (r *reader) follow(ctx context.Context) error {
 		return err
 	}
 	defer live.Unsubscribe() //nolint:errcheck // it fails only on a closed connection
+	defer context.AfterFunc(ctx, func() { _ = live.Unsubscribe() })()
 	if err := live.SetPendingLimits(-1, liveBytes); err != nil {
 		return err
 	}
@@ -125,13 +139,14 @@ func (r *reader) follow(ctx context.Context) error {
 // takeLive returns nil when the stored log has to be looked at again.
 func (r *reader) takeLive(ctx context.Context, live *nats.Subscription) error {
 	for !r.done {
-		quiet, cancel := context.WithTimeout(ctx, quietCheck)
-		msg, err := live.NextMsgWithContext(quiet)
-		cancel()
-		if errors.Is(err, nats.ErrConnectionClosed) {
-			return err
-		} else if err != nil {
+		msg, err := live.NextMsg(quietCheck) // the end of ctx unsubscribes, which is cheaper than a timeout of its own
+		switch {
+		case ctx.Err() != nil:
 			return ctx.Err()
+		case errors.Is(err, nats.ErrConnectionClosed):
+			return err
+		case err != nil:
+			return nil
 		}
 		f, err := parseFrame(msg.Header, msg.Data)
 		if err == nil && f.position > r.position && r.take(f) != nil {

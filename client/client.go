@@ -1,0 +1,121 @@
+// Package client starts runs and reads their events, over HTTP or NATS.
+//
+//	c := &client.Client{URL: url, Token: token}
+//	run, err := c.Start(ctx, client.Request{Sandbox: "app", Prompt: "Add a test."})
+//	…
+//	for e, err := range run.Events(ctx) {
+//		…
+//	}
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"runwire.dev/runwire/streamer/httpapi"
+)
+
+// Client calls a streamer. A refusal comes back as an *[httpapi.Problem].
+type Client struct {
+	// URL is the streamer's, without a path of the API.
+	URL string
+	// Token is a Kubernetes token or a browser token. Leave it empty if HTTP adds one.
+	Token string
+	// Namespace is "default" when empty.
+	Namespace string
+	// HTTP is http.DefaultClient when nil. Its Timeout would cut event streams; use contexts.
+	HTTP *http.Client
+	// RetryFor is how long starting a run or reading its events waits for a streamer that is away.
+	// Zero is two minutes.
+	RetryFor time.Duration
+}
+
+// call is one request. Its path is under the namespace, and escaped.
+type call struct {
+	method, path string
+	query        url.Values
+	accept       string
+	body         any
+}
+
+func (c *Client) namespace() string { return cmp.Or(c.Namespace, "default") }
+
+// do returns a response with a status below 300, whose body the caller closes.
+func (c *Client) do(ctx context.Context, call call) (*http.Response, error) {
+	var body []byte
+	if call.body != nil {
+		var err error
+		if body, err = json.Marshal(call.body); err != nil {
+			return nil, err
+		}
+	}
+	target := strings.TrimRight(c.URL, "/") + "/v1/namespaces/" + escape(c.namespace()) + call.path
+	if len(call.query) > 0 {
+		target += "?" + call.query.Encode()
+	}
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(call.method, http.MethodGet), target, bytes.NewReader(body))
+	if err != nil || request.URL.Host == "" {
+		return nil, httpapi.Problemf(http.StatusBadRequest, "%q is not the URL of a streamer, such as http://localhost:8080.", c.URL)
+	}
+	request.Header.Set("Accept", cmp.Or(call.accept, "*/*"))
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	if token := strings.TrimSpace(c.Token); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	defer response.Body.Close()
+	problem := httpapi.Problemf(response.StatusCode, "%s answered %s", request.URL.Host, response.Status)
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) // a proxy's answer is not JSON
+	return nil, problem
+}
+
+func (c *Client) send(ctx context.Context, call call) error {
+	response, err := c.do(ctx, call)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}
+
+func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
+	response, err := c.do(ctx, call) //nolint:bodyclose // the caller does
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+func fetch[T any](ctx context.Context, c *Client, call call) (*T, error) {
+	body, err := c.open(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	value := new(T)
+	return value, json.NewDecoder(body).Decode(value)
+}
+
+// escape makes one segment of a path, even of "." or "..".
+func escape(text string) string {
+	if strings.Trim(text, ".") == "" {
+		return strings.Repeat("%2E", len(text))
+	}
+	return url.PathEscape(text)
+}
+
+// NewToken asks for a browser token, or for NATS credentials that can only subscribe.
+func (c *Client) NewToken(ctx context.Context, request httpapi.TokenRequest) (*httpapi.Token, error) {
+	return fetch[httpapi.Token](ctx, c, call{method: http.MethodPost, path: "/tokens", body: request})
+}

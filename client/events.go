@@ -1,0 +1,162 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"iter"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/streamer/httpapi"
+)
+
+const (
+	defaultRetryFor = 2 * time.Minute
+	// silenceLimit is several heartbeats. Past it, the connection is taken for dead.
+	silenceLimit = time.Minute
+	// reconnectPause keeps a connection that is cut at once from spinning.
+	reconnectPause = 100 * time.Millisecond
+)
+
+// Entry is an event and its place in the run's log.
+type Entry struct {
+	// Number counts from 1, with no gap.
+	Number uint64
+	Event  event.Event
+	// JSON is the event as it was sent.
+	JSON []byte
+}
+
+// Events gives the run's events from the first to the ending, and resumes a broken connection
+// with no gap or repeat. A run that fails ends with an *[event.RunError] as an event; the error
+// is only for a stream that cannot be read, and is the last thing given.
+func (r *Run) Events(ctx context.Context) iter.Seq2[event.Event, error] {
+	return func(yield func(event.Event, error) bool) {
+		for entry, err := range r.Entries(ctx, 0) {
+			if !yield(entry.Event, err) {
+				return
+			}
+		}
+	}
+}
+
+// Entries is like [Run.Events], but gives numbers too, and starts after the given one.
+func (r *Run) Entries(ctx context.Context, after uint64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		reader := &httpReader{run: *r, after: after}
+		if err := reader.read(ctx, func(entry runlog.Entry) bool { return give(entry, yield) }); err != nil {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+// give reports whether more is wanted.
+func give(entry runlog.Entry, yield func(Entry, error) bool) bool {
+	e, err := entry.Event()
+	return yield(Entry{entry.Number, e, entry.Data}, err) && err == nil && !e.Type().IsEnding()
+}
+
+type httpReader struct {
+	run   Run
+	after uint64
+}
+
+// read returns nil when take wants no more, or the log has nothing after r.after.
+func (r *httpReader) read(ctx context.Context, take func(runlog.Entry) bool) error {
+	for {
+		if done, err := r.connect(ctx, take); done || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(reconnectPause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (r *httpReader) connect(ctx context.Context, take func(runlog.Entry) bool) (done bool, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	response, err := r.run.client.persist(ctx, r.run.call("/events", "after", strconv.FormatUint(r.after, 10)))
+	if err != nil {
+		return false, err
+	}
+	defer response.Body.Close()
+	// The name may pass to another run before the next connection.
+	if r.run.UID = response.Header.Get(httpapi.HeaderUID); r.run.UID == "" {
+		return false, errors.New("the answer names no run; is the URL that of a runwire streamer?")
+	}
+	watchdog := time.AfterFunc(silenceLimit, cancel)
+	defer watchdog.Stop()
+	for entry := range readFrames(watchedReader{response.Body, watchdog}) {
+		if r.after = entry.Number; !take(entry) {
+			return true, nil
+		}
+	}
+	return response.StatusCode == http.StatusNoContent, nil
+}
+
+// watchedReader runs its watchdog only while it waits for the server, not for a slow caller.
+type watchedReader struct {
+	io.Reader
+	watchdog *time.Timer
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	r.watchdog.Reset(silenceLimit)
+	defer r.watchdog.Stop()
+	return r.Reader.Read(p)
+}
+
+// readFrames gives the whole frames of an SSE stream, until it ends or breaks.
+func readFrames(body io.Reader) iter.Seq[runlog.Entry] {
+	return func(yield func(runlog.Entry) bool) {
+		var number uint64
+		for lines := bufio.NewReaderSize(body, 32<<10); ; {
+			line, err := lines.ReadBytes('\n')
+			if err != nil {
+				return
+			}
+			line = line[:len(line)-1]
+			if id, ok := bytes.CutPrefix(line, []byte("id: ")); ok {
+				number, _ = strconv.ParseUint(string(id), 10, 64)
+			} else if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok && !yield(runlog.Entry{Number: number, Data: data}) {
+				return
+			}
+		}
+	}
+}
+
+// persist repeats a request while the streamer is away or asks for patience.
+func (c *Client) persist(ctx context.Context, call call) (*http.Response, error) {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 2 * time.Second}
+	return backoff.Retry(ctx, func() (*http.Response, error) {
+		response, err := c.do(ctx, call)
+		if isFinal(err) {
+			err = backoff.Permanent(err)
+		}
+		return response, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(cmp.Or(c.RetryFor, defaultRetryFor)))
+}
+
+func isFinal(err error) bool {
+	if problem, ok := errors.AsType[*httpapi.Problem](err); ok {
+		return !slices.Contains([]int{
+			http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+		}, problem.Status)
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
+}

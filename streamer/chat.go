@@ -1,0 +1,116 @@
+package streamer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/streamer/httpapi"
+	"runwire.dev/runwire/streamer/internal/chat"
+	"runwire.dev/runwire/streamer/internal/fanout"
+	"runwire.dev/runwire/streamer/internal/frames"
+	"runwire.dev/runwire/streamer/internal/runs"
+)
+
+const (
+	startTimeout = 2 * time.Minute
+	// cancelWait is how long a cancel looks for its run, since it can overtake the request that starts it.
+	cancelWait = 2 * time.Second
+)
+
+func (s *server) startChat(w http.ResponseWriter, r *request) error {
+	lastID := r.Header.Get("Last-Event-ID")
+	from, err := chat.ParseCursor(lastID)
+	if err != nil {
+		return err
+	}
+	request := &chat.Request{Namespace: r.namespace, Sandbox: r.sandbox, Caller: r.caller, Resumed: from != chat.Cursor{}}
+	if err := r.decode(w, chat.MaxRequestBytes, &request.ChatRequest); err != nil {
+		return err
+	}
+	// A tab that closes now must not decide whether its message was sent.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), startTimeout)
+	run, err := s.starter.Start(ctx, request)
+	cancel()
+	if reason, ok := errors.AsType[*event.RunError](err); ok {
+		writer, err := frames.Start(w, r.Request)
+		abortOn(err)
+		abortOn(chat.Refuse(writer, request, reason))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return s.streamChat(w, r, run, from)
+}
+
+// openChat joins a run, or restores a thread.
+func (s *server) openChat(w http.ResponseWriter, r *request) error {
+	query := r.URL.Query()
+	switch threadID, runID := query.Get("threadId"), query.Get("runId"); {
+	case runID != "":
+		from, err := chat.ParseCursor(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("offset")))
+		if err != nil {
+			return err
+		}
+		run, err := s.findChatRun(r, threadID, runID)
+		if err != nil {
+			return err
+		}
+		return s.streamChat(w, r, run, from)
+	case threadID != "":
+		return s.hydrate(w, r, threadID)
+	}
+	return httpapi.Problemf(http.StatusBadRequest, "Give ?runId= to join a run, or ?threadId= to restore a thread.")
+}
+
+func (s *server) findChatRun(r *request, threadID, runID string) (*runs.Run, error) {
+	if grant := r.caller.Grant; grant != nil {
+		// Another thread may have used the same runId.
+		threadID = cmp.Or(threadID, grant.ThreadID)
+	}
+	return s.runs.WithRunID(r.Context(), r.namespace, r.sandbox, threadID, runID)
+}
+
+func (s *server) streamChat(w http.ResponseWriter, r *request, run *runs.Run, from chat.Cursor) error {
+	if err := r.caller.Reaches(run.Target()); err != nil {
+		return err
+	}
+	return s.stream(w, r, run, from.After, func(writer *frames.Writer) fanout.Sink {
+		return &chat.Stream{Writer: writer, Run: run.Run, From: from}
+	})
+}
+
+func (s *server) hydrate(w http.ResponseWriter, r *request, threadID string) error {
+	thread, paging, err := r.threadPage(threadID, messagesPerPage)
+	if err != nil {
+		return err
+	}
+	settled, err := s.runs.Settled(r.Context(), thread, paging)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, chat.Hydrate(settled))
+}
+
+func (s *server) cancelChat(w http.ResponseWriter, r *request) error {
+	var body httpapi.CancelRequest
+	if err := r.decode(w, smallBodyBytes, &body); err != nil {
+		return err
+	} else if body.RunID == "" {
+		return httpapi.Problemf(http.StatusBadRequest, "runId must name the run to cancel.")
+	}
+	run, err := backoff.Retry(r.Context(), func() (*runs.Run, error) { return s.findChatRun(r, body.ThreadID, body.RunID) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(cancelWait/8)), backoff.WithMaxElapsedTime(cancelWait))
+	if err == nil {
+		err = r.caller.Reaches(run.Target())
+	}
+	if err != nil {
+		return err
+	}
+	return s.cancel(w, r, run)
+}
