@@ -35,7 +35,7 @@ streamer:
     size: 10Gi
     storageClassName: ""
   # How long a finished run's events can be read again. Its transcript stays.
-  logRetention: 168h
+  logRetention: 24h
   # The origins of pages that may call the API, such as https://app.example.com.
   allowedOrigins: []
   tls:
