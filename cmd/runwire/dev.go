@@ -30,7 +30,7 @@ func newDevCommand() *cobra.Command {
 			case <-cmd.Context().Done():
 			case err = <-instance.Failed():
 			}
-			return errors.Join(err, instance.Stop())
+			return errors.Join(err, stopLocal(instance))
 		},
 	}
 	flags := cmd.Flags()
@@ -41,9 +41,18 @@ func newDevCommand() *cobra.Command {
 	return cmd
 }
 
+var localLogLevel slog.LevelVar
+
+// stopLocal keeps quiet about the work that stopping cuts short.
+func stopLocal(instance *local.Instance) error {
+	localLogLevel.Set(slog.LevelError + 1)
+	return instance.Stop()
+}
+
 // startLocal starts local mode with the runwire-pod that lies beside this program.
 func startLocal(ctx context.Context, options local.Options) (*local.Instance, error) {
-	logTo(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	localLogLevel.Set(slog.LevelWarn)
+	logTo(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &localLogLevel}))
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ spec:
           exit
         fi
         say 'Punctuation gets through. I will turn each run of it into one hyphen, and trim the ends.'
-        run "code=\$(sed \"s/tr ' ' '-'/sed 's,[^a-z0-9][^a-z0-9]*,-,g; s,^-,,; s,-\$,,'/\" slug.sh) && echo \"\$code\" >slug.sh"
+        run "code=\$(sed \"s/tr ' ' '-'/sed 's,[^a-z0-9][^a-z0-9]*,-,g; s,^-,,; s,-\$,,'/\" slug.sh) && printf '%s\\n' \"\$code\" >slug.sh"
         run "echo '- slug drops punctuation.' >CHANGELOG.md"
         run 'sh test.sh' || { echo 'The tests still fail.' >&2; exit 1; }
         say 'I fixed slug.sh and noted it in CHANGELOG.md. The tests now pass.'

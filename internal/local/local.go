@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,12 +29,11 @@ import (
 	"runwire.dev/runwire/internal/natsauth"
 	"runwire.dev/runwire/internal/natsserver"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/streamer"
 )
 
 // Namespace holds the demo's Sandbox.
 const Namespace = "default"
-
-const logRetention = 7 * 24 * time.Hour
 
 // Options configure an [Instance].
 type Options struct {
@@ -194,9 +192,15 @@ func (i *Instance) startNode(ctx context.Context) error {
 }
 
 func (i *Instance) startServices(ctx context.Context, listener net.Listener) error {
+	i.onStop(i.spawnWithLog("streamer", func(ctx context.Context, log *runlog.Log) error {
+		return streamer.Serve(ctx, listener, streamer.Options{
+			Kubernetes: i.Config, Log: log, Authority: i.Authority, Database: i.path("data/transcripts.db"),
+			PublicNATSURL: i.NATSURL, AllowedOrigins: i.options.AllowedOrigins,
+		})
+	}))
 	i.StartController()
 	i.onStop(i.StopController)
-	return nil
+	return i.awaitStreamer(ctx)
 }
 
 // StartController starts the controller again after [Instance.StopController].
