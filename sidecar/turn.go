@@ -80,12 +80,16 @@ func (p *pod) take(ctx context.Context, offer *control.Assignment) {
 		slog.Error("A run's credentials do not work", "run", offer.Run.Name, "error", err)
 		return
 	}
-	ctx, t.stop = context.WithCancelCause(ctx)
-	defer t.stop(nil)
+	running, stop := context.WithCancelCause(p.life)
+	t.stop = stop
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() {
+		time.AfterFunc(reasonPatience, func() { t.stop(event.Failf(event.CodePodLost, "Pod %s was shut down.", p.config.Pod.Name)) })
+	})()
 	p.current.Store(t)
 	defer p.current.Store(nil)
 
-	storing, release, err := t.claim(ctx, offer)
+	storing, release, err := t.claim(running, offer)
 	if err != nil {
 		slog.Info("A run was not taken", "run", offer.Run.Name, "reason", err)
 		t.discard()
@@ -99,7 +103,7 @@ func (p *pod) take(ctx context.Context, offer *control.Assignment) {
 		t.stop(t.recorder.writer.Err())
 	}()
 
-	t.conclude(storing, t.work(ctx), release)
+	t.conclude(storing, t.work(running), release)
 	if t.job.MoreTurns && !p.reporter.broken() && p.thread.entered && len(p.offers) == 0 {
 		_ = p.readyAgent(p.life, t.job.Model) // the next run meets the same error, and reports it
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// reasonPatience is how long the sidecar waits to hear why the agent's container stopped.
+	// reasonPatience is how long the sidecar waits to hear why its pod is stopping.
 	// Only the controller can see an eviction or an OOM kill.
 	reasonPatience = 5 * time.Second
 	// reportDelay keeps the status write that a report causes from competing with the first output.
@@ -46,10 +46,7 @@ func (t *turn) work(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	if err = causeOr(ctx, err); errors.Is(err, context.Canceled) {
-		return event.Failf(event.CodePodLost, "Pod %s was shut down.", p.config.Pod.Name)
-	}
-	return err
+	return causeOr(ctx, err)
 }
 
 // enterThread makes the workspace that of the run's thread, unless an earlier run has.

@@ -93,7 +93,7 @@ var advice = []struct {
 	{regexp.MustCompile(`(?i)not our ref|couldn't find remote ref|no such commit`), "The repository has no such commit: check the ref, and that the commit was pushed"},
 	{regexp.MustCompile(`(?i)certificate`), "The host's certificate is not trusted: give the sidecar its CA in SSL_CERT_FILE"},
 	{regexp.MustCompile(`(?i)not found|does not appear to be a git repository|not exported`), "There is no such repository, or the credential may not see it: check workspace.git.url"},
-	{regexp.MustCompile(`(?i)resolve|connect|timed out|unreachable|did not answer`), "The host cannot be reached: check workspace.git.url, and that the Sandbox's network settings allow it"},
+	{regexp.MustCompile(`(?i)resolve|connect|timed out|unreachable|did not answer`), "The host cannot be reached: check workspace.git.url, and that the Sandbox's network.allow lets a private address through"},
 	{regexp.MustCompile(``), "Check workspace.git in the Sandbox"},
 }
 
