@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -41,18 +42,27 @@ func newDevCommand() *cobra.Command {
 	return cmd
 }
 
-var localLogLevel slog.LevelVar
+// quietableStderr is standard error until it is muted. No log level silences controller-runtime's errors.
+type quietableStderr struct{ muted atomic.Bool }
+
+func (w *quietableStderr) Write(line []byte) (int, error) {
+	if w.muted.Load() {
+		return len(line), nil
+	}
+	return os.Stderr.Write(line)
+}
+
+var localLog quietableStderr
 
 // stopLocal keeps quiet about the work that stopping cuts short.
 func stopLocal(instance *local.Instance) error {
-	localLogLevel.Set(slog.LevelError + 1)
+	localLog.muted.Store(true)
 	return instance.Stop()
 }
 
 // startLocal starts local mode with the runwire-pod that lies beside this program.
 func startLocal(ctx context.Context, options local.Options) (*local.Instance, error) {
-	localLogLevel.Set(slog.LevelWarn)
-	logTo(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &localLogLevel}))
+	logTo(slog.NewTextHandler(&localLog, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

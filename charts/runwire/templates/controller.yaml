@@ -39,6 +39,10 @@ spec:
           readinessProbe: {httpGet: {path: /readyz, port: probes}, periodSeconds: 2, timeoutSeconds: 5}
           resources: {{ toJson .Values.controller.resources }}
           {{- include "runwire.containerSettings" . | nindent 10 }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}
 ---
 {{ include "runwire.account" $this }}
 ---
