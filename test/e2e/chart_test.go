@@ -1,0 +1,116 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"net/http"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/event"
+)
+
+func TestARunOutlivesAnUninstall(t *testing.T) {
+	n := newNamespace(t)
+	n.create(newSandbox("app", shell))
+	n.start("before", v1alpha1.AgentRunSpec{Sandbox: "app", ThreadID: "kept", Prompt: "echo remember $((6 * 7))"})
+	n.start("during", v1alpha1.AgentRunSpec{Sandbox: "app", ThreadID: "kept", Prompt: "echo one; until [ -e ~/go-on ]; do sleep 0.1; done; echo two"})
+	pod := n.phase("during", v1alpha1.PhaseRunning).Status.Pod
+	n.awaitTranscript("app", "kept", "remember 42")
+
+	mustExecute(t, "", "helm", "uninstall", "runwire", "--namespace", systemNamespace, "--cascade=foreground", "--wait", "--timeout", patience.String())
+	n.kubectl("exec", pod, "--", "touch", "/home/agent/go-on")
+	if err := install(); err != nil {
+		t.Fatal(err)
+	}
+
+	if result := n.phase("during", v1alpha1.PhaseSucceeded).Status.Result; strings.TrimSpace(result) != "one\ntwo" {
+		t.Errorf("the run that went on has the result %q", result)
+	}
+	if events := n.events("before"); events[len(events)-1].Type() != event.TypeRunFinished {
+		t.Errorf("the earlier run's log ends with %+v", events[len(events)-1])
+	}
+	n.awaitTranscript("app", "kept", "remember 42", `one\ntwo`)
+}
+
+func TestValuesForACallerOutsideTheCluster(t *testing.T) {
+	const host, origin = "runwire.example.com", "https://app.example.com"
+	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, GenerateName: "tls-"},
+		Type:       corev1.SecretTypeTLS, Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
+	}
+	if err := kube.Create(t.Context(), secret); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = client.IgnoreNotFound(kube.Delete(t.Context(), secret)) }()
+	upgrade(t, "--set", "streamer.tls.secretName="+secret.Name+",streamer.ingress.host="+host+",streamer.allowedOrigins[0]="+origin)
+
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(certificate)
+	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: host}}
+	request, err := http.NewRequest(http.MethodOptions, "https://"+forward(t, systemNamespace, component("streamer"), 8080)+"/v1/namespaces/a/tokens", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Header = http.Header{"Origin": {origin}, "Access-Control-Request-Method": {http.MethodPost}}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if got := response.Header.Get("Access-Control-Allow-Origin"); got != origin {
+		t.Errorf("the allowed origin is %q", got)
+	}
+	if got := mustExecute(t, "", "kubectl", "--namespace", systemNamespace, "get", "ingress/runwire-streamer", "--output=jsonpath={.spec.tls[0].hosts[0]}"); got != host {
+		t.Errorf("the Ingress serves TLS for %q", got)
+	}
+}
+
+func TestWrongValuesAreRefused(t *testing.T) {
+	t.Parallel()
+	for value, says := range map[string]string{
+		"streamer.replicas=2":      "streamer.postgres.secretName",
+		"streamer.replica=1":       "replica",
+		"streamer.logRetention=7d": "logRetention",
+		"nats.logGiB=0":            "logGiB",
+	} {
+		if _, err := execute("", "helm", "template", chart, "--set", value); err == nil || !strings.Contains(strings.SplitN(err.Error(), "\n", 2)[1], says) {
+			t.Errorf("%s gave %v, want an error about %s", value, err, says)
+		}
+	}
+}
+
+func TestTheRoles(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.start("waits", v1alpha1.AgentRunSpec{Sandbox: "absent", Prompt: "Hi"})
+	viewer := *n
+	viewer.token = n.tokenOf("runwire-viewer")
+	if _, err := viewer.open(http.MethodPost, "/runs/waits/cancel", "*/*", ""); err == nil || !strings.Contains(err.Error(), "403") {
+		t.Errorf("a viewer's cancel gave %v, want 403", err)
+	}
+	n.call(http.MethodPost, "/runs/waits/cancel", "*/*", "")
+	if events := viewer.events("waits"); events[len(events)-1].Type() != event.TypeRunFinished {
+		t.Errorf("the viewer read the ending %+v", events[len(events)-1])
+	}
+
+	n.tokenOf("runwire-admin")
+	for role, want := range map[string]string{"runwire-runner": "no", "runwire-admin": "yes"} {
+		got, _ := execute("", "kubectl", "--namespace", n.name, "auth", "can-i", "create", "sandboxes.runwire.dev", "--as=system:serviceaccount:"+n.name+":"+role)
+		if strings.TrimSpace(got) != want {
+			t.Errorf("may %s create a Sandbox? %q, want %s", role, got, want)
+		}
+	}
+}

@@ -1,0 +1,35 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"runwire.dev/runwire/api/v1alpha1"
+)
+
+// reach is a shell function that succeeds if a TCP connection opens within two seconds.
+const reach = `reach() { timeout 2 bash -c "exec 3<>/dev/tcp/$1/$2"; }` + "\n"
+
+func TestAnAgentReachesOnlyWhatItsSandboxAllows(t *testing.T) {
+	t.Parallel()
+	f := newNamespace(t).startFixtures()
+	shut := newSandbox("shut", shell)
+	shut.Spec.Network.Internet = new(true) // which must not open the cluster
+	f.create(f.sandbox("open", shell), shut)
+
+	f.start("allowed", v1alpha1.AgentRunSpec{Sandbox: "open", Prompt: reach + "until reach fixtures 8001; do :; done"})
+	// A network plug-in may take a moment to filter a new pod.
+	f.start("blocked", v1alpha1.AgentRunSpec{Sandbox: "shut", Prompt: reach + `
+		while reach fixtures 8001; do sleep 0.2; done
+		getent hosts fixtures >/dev/null && echo dns
+		reach runwire-nats.runwire-system 4222 && echo nats
+		reach fixtures 8001 && echo fixtures
+		reach runwire-streamer.runwire-system 8080 && echo streamer
+		true`})
+	f.phase("allowed", v1alpha1.PhaseSucceeded)
+	if got := strings.Fields(f.phase("blocked", v1alpha1.PhaseSucceeded).Status.Result); strings.Join(got, " ") != "dns nats" {
+		t.Errorf("the agent reached %q, want only dns and nats", got)
+	}
+}
