@@ -25,7 +25,10 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		{"missing-cli", "Say hi", func(s *v1alpha1.SandboxSpec) { s.Image = "busybox:1.37" }, event.CodeAgentNotFound, "setup"},
 		{"rejected-key", "Fail with 401", func(*v1alpha1.SandboxSpec) {}, event.CodeModelKeyRejected, "apiKey"},
 		{"closed-model-port", "Say hi", func(s *v1alpha1.SandboxSpec) { s.Harness.BaseURL = "http://fixtures:8002" }, event.CodeModelUnreachable, "fixtures:8002"},
-		{"wrong-git-token", "Say hi", func(s *v1alpha1.SandboxSpec) { s.Workspace.Git.SecretName = "" }, event.CodeCloneFailed, "secretName"},
+		{"model-host-not-allowed", "Say hi", func(s *v1alpha1.SandboxSpec) {
+			s.Network.Allow, s.Workspace = nil, v1alpha1.Workspace{Setup: []string{reach + untilFiltered}}
+		}, event.CodeModelUnreachable, "network.allow"},
+		{"no-git-token", "Say hi", func(s *v1alpha1.SandboxSpec) { s.Workspace.Git.SecretName = "" }, event.CodeCloneFailed, "secretName"},
 		{"image-never-pulled", "Say hi", func(s *v1alpha1.SandboxSpec) {
 			s.Image, s.Pod.ImagePullPolicy = "absent:1", corev1.PullNever
 		}, event.CodeImageFailed, "absent:1"},

@@ -132,7 +132,7 @@ func describe(namespace string) string {
 	for _, args := range [][]string{
 		{"get", "sandboxes,agentruns,pods", "--output=wide"},
 		{"events", "--types=Warning"},
-		{"logs", "--selector=!none", "--all-containers", "--prefix", "--ignore-errors", "--tail=25"},
+		{"logs", "--selector=!none", "--all-containers", "--prefix", "--ignore-errors", "--tail=8"},
 	} {
 		output, err := execute("", "kubectl", append(args, "--namespace", namespace)...)
 		report.WriteString(output)

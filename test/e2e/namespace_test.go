@@ -5,7 +5,6 @@ package e2e
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	runwire "runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
 )
 
@@ -180,16 +180,14 @@ func (n *namespace) get(path string) string {
 func (n *namespace) events(run string) (events []event.Event) {
 	n.t.Helper()
 	var order event.Order
-	for line := range strings.Lines(n.call(http.MethodGet, "/runs/"+run+"/events", "application/x-ndjson", "")) {
-		if !json.Valid([]byte(line)) {
-			continue // a heartbeat
-		}
-		e, err := event.Unmarshal([]byte(line))
+	ctx, cancel := context.WithTimeout(n.t.Context(), patience)
+	defer cancel()
+	for e, err := range (&runwire.Client{URL: n.server, Token: n.token, Namespace: n.name}).Run(run).Events(ctx) {
 		if err == nil {
 			err = order.Observe(e)
 		}
 		if err != nil {
-			n.t.Fatalf("%v: %s", err, line)
+			n.t.Fatalf("after %d events of %s: %v", len(events), run, err)
 		}
 		events = append(events, e)
 	}

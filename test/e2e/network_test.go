@@ -12,6 +12,9 @@ import (
 // reach is a shell function that succeeds if a TCP connection opens within two seconds.
 const reach = `reach() { timeout 2 bash -c "exec 3<>/dev/tcp/$1/$2"; }` + "\n"
 
+// untilFiltered waits out the moment in which a network plug-in may not yet filter a new pod.
+const untilFiltered = "while reach fixtures 8001; do sleep 0.2; done"
+
 func TestAnAgentReachesOnlyWhatItsSandboxAllows(t *testing.T) {
 	t.Parallel()
 	f := newNamespace(t).startFixtures()
@@ -20,9 +23,7 @@ func TestAnAgentReachesOnlyWhatItsSandboxAllows(t *testing.T) {
 	f.create(f.sandbox("open", shell), shut)
 
 	f.start("allowed", v1alpha1.AgentRunSpec{Sandbox: "open", Prompt: reach + "until reach fixtures 8001; do :; done"})
-	// A network plug-in may take a moment to filter a new pod.
-	f.start("blocked", v1alpha1.AgentRunSpec{Sandbox: "shut", Prompt: reach + `
-		while reach fixtures 8001; do sleep 0.2; done
+	f.start("blocked", v1alpha1.AgentRunSpec{Sandbox: "shut", Prompt: reach + untilFiltered + `
 		getent hosts fixtures >/dev/null && echo dns
 		reach runwire-nats.runwire-system 4222 && echo nats
 		reach fixtures 8001 && echo fixtures
