@@ -70,6 +70,10 @@ func give(entry runlog.Entry, yield func(Entry, error) bool) bool {
 type httpReader struct {
 	run   Run
 	after uint64
+	// storedOnly stops at the last event that is there now.
+	storedOnly bool
+	// ended is set if the run had ended before r.after.
+	ended bool
 }
 
 // read returns nil when take wants no more, or the log has nothing after r.after.
@@ -89,7 +93,7 @@ func (r *httpReader) read(ctx context.Context, take func(runlog.Entry) bool) err
 func (r *httpReader) connect(ctx context.Context, take func(runlog.Entry) bool) (done bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	response, err := r.run.client.persist(ctx, r.run.call("/events", "after", strconv.FormatUint(r.after, 10)))
+	response, err := r.run.client.persist(ctx, r.run.call("/events", "after", strconv.FormatUint(r.after, 10), "follow", strconv.FormatBool(!r.storedOnly)))
 	if err != nil {
 		return false, err
 	}
@@ -100,12 +104,16 @@ func (r *httpReader) connect(ctx context.Context, take func(runlog.Entry) bool) 
 	}
 	watchdog := time.AfterFunc(silenceLimit, cancel)
 	defer watchdog.Stop()
-	for entry := range readFrames(watchedReader{response.Body, watchdog}) {
+	for entry, err := range readFrames(watchedReader{response.Body, watchdog}) {
+		if err != nil {
+			return false, nil
+		}
 		if r.after = entry.Number; !take(entry) {
 			return true, nil
 		}
 	}
-	return response.StatusCode == http.StatusNoContent, nil
+	r.ended = response.StatusCode == http.StatusNoContent
+	return r.ended || r.storedOnly, nil
 }
 
 // watchedReader runs its watchdog only while it waits for the server, not for a slow caller.
@@ -120,19 +128,22 @@ func (r watchedReader) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-// readFrames gives the whole frames of an SSE stream, until it ends or breaks.
-func readFrames(body io.Reader) iter.Seq[runlog.Entry] {
-	return func(yield func(runlog.Entry) bool) {
+// readFrames gives the whole frames of an SSE stream, and an error if it breaks.
+func readFrames(body io.Reader) iter.Seq2[runlog.Entry, error] {
+	return func(yield func(runlog.Entry, error) bool) {
 		var number uint64
 		for lines := bufio.NewReaderSize(body, 32<<10); ; {
 			line, err := lines.ReadBytes('\n')
 			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(runlog.Entry{}, err)
+				}
 				return
 			}
 			line = line[:len(line)-1]
 			if id, ok := bytes.CutPrefix(line, []byte("id: ")); ok {
 				number, _ = strconv.ParseUint(string(id), 10, 64)
-			} else if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok && !yield(runlog.Entry{Number: number, Data: data}) {
+			} else if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok && !yield(runlog.Entry{Number: number, Data: data}, nil) {
 				return
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/internal/chat"
-	"runwire.dev/runwire/streamer/internal/fanout"
 	"runwire.dev/runwire/streamer/internal/frames"
 	"runwire.dev/runwire/streamer/internal/runs"
 )
@@ -80,8 +79,8 @@ func (s *server) streamChat(w http.ResponseWriter, r *request, run *runs.Run, fr
 	if err := r.caller.Reaches(run.Target()); err != nil {
 		return err
 	}
-	return s.stream(w, r, run, from.After, func(writer *frames.Writer) fanout.Sink {
-		return &chat.Stream{Writer: writer, Run: run.Run, From: from}
+	return s.stream(w, r, run, from.After, func(writer *frames.Writer) error {
+		return s.hub.Send(r.Context(), run.Run, from.After, &chat.Stream{Writer: writer, Run: run.Run, From: from})
 	})
 }
 

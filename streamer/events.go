@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"runwire.dev/runwire/streamer/httpapi"
-	"runwire.dev/runwire/streamer/internal/fanout"
 	"runwire.dev/runwire/streamer/internal/frames"
 	"runwire.dev/runwire/streamer/internal/runs"
 )
@@ -17,15 +16,23 @@ func (s *server) streamEvents(w http.ResponseWriter, r *request) error {
 	if err != nil {
 		return httpapi.Problemf(http.StatusBadRequest, "Last-Event-ID and after must be the number of an event, or 0.")
 	}
+	follow, err := strconv.ParseBool(cmp.Or(r.URL.Query().Get("follow"), "true"))
+	if err != nil {
+		return httpapi.Problemf(http.StatusBadRequest, "follow must be true or false.")
+	}
 	run, err := s.findRun(r)
 	if err != nil {
 		return err
 	}
-	return s.stream(w, r, run, after, func(writer *frames.Writer) fanout.Sink { return writer })
+	send := s.hub.Send
+	if !follow {
+		send = s.hub.SendStored
+	}
+	return s.stream(w, r, run, after, func(writer *frames.Writer) error { return send(r.Context(), run.Run, after, writer) })
 }
 
-// stream sends a run's events after the given number, through the sink that view makes.
-func (s *server) stream(w http.ResponseWriter, r *request, run *runs.Run, after uint64, view func(*frames.Writer) fanout.Sink) error {
+// stream starts the response and calls send, unless the log has nothing more after the given number.
+func (s *server) stream(w http.ResponseWriter, r *request, run *runs.Run, after uint64, send func(*frames.Writer) error) error {
 	w.Header().Set(httpapi.HeaderRun, run.Name)
 	w.Header().Set(httpapi.HeaderUID, run.UID)
 	if run.Finished || after > 0 {
@@ -41,7 +48,7 @@ func (s *server) stream(w http.ResponseWriter, r *request, run *runs.Run, after 
 	}
 	writer, err := frames.Start(w, r.Request)
 	if err == nil && r.Method != http.MethodHead {
-		err = s.hub.Send(r.Context(), run.Run, after, view(writer))
+		err = send(writer)
 	}
 	abortOn(err)
 	return nil

@@ -32,6 +32,8 @@ func TestEveryReaderGetsTheLog(t *testing.T) {
 	early := ask(t, env, "GET /runs/a/events", "")
 	run.Start(streamertest.Say("m", "one ", "two\n", "<three>")...)
 	midway := ask(t, env, "GET /runs/a/events?after=2", "")
+	same(t, "without following", ask(t, env, "GET /runs/a/events?follow=false", "").frames(), logged(t, env, run))
+	streamertest.Eventually(t, "one subscription for all", func() bool { return env.NATS.Subscribers(run.Subject()) == 1 })
 	run.Finish()
 	want := logged(t, env, run)
 
@@ -50,6 +52,8 @@ func TestEveryReaderGetsTheLog(t *testing.T) {
 
 	run.Delete()
 	same(t, "without the AgentRun", ask(t, env, "GET /runs/a/events", "").frames(), want)
+
+	streamertest.Eventually(t, "the subscription to end", func() bool { return env.NATS.Subscribers(run.Subject()) == 0 })
 
 	ask(t, env, "GET /runs/b/events", "").problem(http.StatusNotFound, "no run named b")
 	ask(t, env, "GET /runs/*/events", "").problem(http.StatusBadRequest, "not a valid run")

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/natsauth"
 	"runwire.dev/runwire/internal/natsserver"
@@ -21,6 +23,8 @@ type NATS struct {
 	*runlog.Log
 	Authority *natsauth.Authority
 	URL       string
+	// Root is the secret that Authority comes from.
+	Root string
 	// Dir holds the server's data.
 	Dir string
 
@@ -32,11 +36,12 @@ type NATS struct {
 // Start runs a server until the test ends.
 func Start(t testing.TB) *NATS {
 	t.Helper()
-	authority, err := natsauth.New(natsauth.NewRoot())
+	root := natsauth.NewRoot()
+	authority, err := natsauth.New(root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := &NATS{Authority: authority, Dir: t.TempDir(), t: t}
+	n := &NATS{Authority: authority, Root: root, Dir: t.TempDir(), t: t}
 	n.StartServer()
 	t.Cleanup(n.StopServer)
 	n.Log = n.Connect(runlog.ServiceRights("test"), "test")
@@ -57,6 +62,21 @@ func (n *NATS) StartServer() {
 		n.t.Fatal(err)
 	}
 	n.URL, n.port = n.server.ClientURL(), n.server.Addr().(*net.TCPAddr).Port
+}
+
+// Subscribers counts the subscriptions to exactly this subject.
+func (n *NATS) Subscribers(subject string) (count int) {
+	n.t.Helper()
+	all, err := n.server.Subsz(&server.SubszOptions{Subscriptions: true, Test: subject})
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	for _, sub := range all.Subs {
+		if sub.Subject == subject {
+			count++
+		}
+	}
+	return count
 }
 
 // Credentials returns credentials with the given rights.

@@ -77,6 +77,21 @@ func send(entries []runlog.Entry, sink Sink) error {
 	return sink.Flush()
 }
 
+// SendStored gives sink the entries that the log has now.
+func (h *Hub) SendStored(ctx context.Context, run runlog.Run, after uint64, sink Sink) error {
+	for entry, err := range h.log.Read(ctx, run, after) {
+		if errors.Is(err, runlog.ErrNoStream) {
+			break // no run of the namespace has started yet
+		} else if err == nil {
+			err = sink.Write(entry)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return sink.Flush()
+}
+
 // catchUp sends what storage has, and waits out an outage of NATS.
 func (h *Hub) catchUp(ctx context.Context, run runlog.Run, after uint64, sink Sink) (uint64, error) {
 	ctx, cancel := context.WithCancel(ctx)
