@@ -50,6 +50,7 @@ func ask(t *testing.T, env *streamertest.Env, request, body string, headers ...s
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { answer.Body.Close() })
+	holdToOpenAPI(t, answer)
 	return &response{answer.StatusCode, answer.Header, t, bufio.NewReader(answer.Body), answer.Body.Close}
 }
 

@@ -1,0 +1,183 @@
+package store
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/streamer/httpapi"
+	"runwire.dev/runwire/streamer/internal/transcript"
+)
+
+// engines start a database server if need be, and return a way to make empty databases.
+// The build tag e2e adds PostgreSQL.
+var engines = map[string]func(*testing.T) func(*testing.T) string{
+	"SQLite": func(*testing.T) func(*testing.T) string {
+		return func(t *testing.T) string { return filepath.Join(t.TempDir(), "new folder?", "a#%.db") }
+	},
+}
+
+func TestStore(t *testing.T) {
+	for engine, start := range engines {
+		t.Run(engine, func(t *testing.T) {
+			newDatabase := start(t)
+			for name, test := range map[string]func(*testing.T, string){
+				"keeps any bytes": keepsAnyBytes, "saves once": savesOnce, "finds runs": findsRuns,
+				"lists threads": listsThreads, "deletes a thread": deletesAThread,
+			} {
+				t.Run(name, func(t *testing.T) { test(t, newDatabase(t)) })
+			}
+		})
+	}
+}
+
+func TestOpenRefusesOtherDatabasesWithoutShowingThem(t *testing.T) {
+	for _, database := range []string{"", "mysql://user:hunter2@127.0.0.1/db", "host=127.0.0.1 password=hunter2", "postgres://user:hunter2@127.0.0.1:port/db"} {
+		if _, err := Open(t.Context(), database); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q gave %v", database, err)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
+	}
+}
+
+func open(t *testing.T, database string) *Store {
+	s := must(Open(t.Context(), database+"\n"))
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func thread(id string) runlog.Thread { return runlog.ThreadOf("ns", "app", id) }
+
+// save stores a turn that started at second n, and ended then too.
+func save(t *testing.T, s *Store, n int64, name, threadID string, changes ...func(*transcript.Turn)) *transcript.Turn {
+	turn := &transcript.Turn{Messages: []httpapi.Message{{ID: "u", Role: event.RoleUser, Content: fmt.Sprint("Prompt ", n, "\nand more")}}}
+	turn.Run = httpapi.Run{Name: name, UID: fmt.Sprint("uid", n), RunID: name, ThreadID: threadID, Sandbox: "app", StartedAt: time.Unix(n, 0).UTC()}
+	for _, change := range changes {
+		change(turn)
+	}
+	must(0, s.Save(t.Context(), "ns", turn, time.Unix(n, 0)))
+	return turn
+}
+
+func uids(records ...*Record) (all string) {
+	for _, r := range records {
+		if r != nil {
+			all += r.UID
+		}
+	}
+	return all
+}
+
+func allThreads(t *testing.T, s *Store, labels map[string]string) []httpapi.Thread {
+	return must(s.Threads(t.Context(), ThreadQuery{Namespace: "ns", Sandbox: "app", Labels: labels, Before: Position{Updated: math.MaxInt64}, Limit: 10}))
+}
+
+func keepsAnyBytes(t *testing.T, database string) {
+	const odd = "a\x00b'; --\xff"
+	s := open(t, database)
+	turn := save(t, s, 1, "a", "t\x00", func(turn *transcript.Turn) {
+		turn.RunID, turn.Messages[0].Content = odd, odd
+		turn.Messages = append(turn.Messages, httpapi.Message{ID: "r", Role: event.RoleTool, Content: strings.Repeat(odd, 200_000)})
+		turn.HasPatch, turn.Patch, turn.Files = true, strings.Repeat("\x00\xff", pieceBytes), []httpapi.Change{{Path: "a\x00"}}
+	})
+	must(0, s.Close())
+	s = open(t, database)
+
+	messages := must(s.Messages(t.Context(), thread("t\x00"), 0, math.MaxInt64))["uid1"]
+	// JSON has no broken UTF-8, so it is replaced on the way to any client too.
+	same(t, "the result", messages[1].Content == strings.Repeat(strings.ToValidUTF8(odd, "\ufffd"), 200_000), true)
+	var patch strings.Builder
+	must(0, s.CopyPatch(t.Context(), &patch, "uid1"))
+	same(t, "the patch", patch.String() == turn.Patch, true)
+	same(t, "changes", must(s.Changes(t.Context(), thread("t\x00"))), turn.Files)
+	same(t, "by runId", uids(must(s.WithRunID(t.Context(), "ns", "app", "t\x00", odd))), "uid1")
+	listed := allThreads(t, s, nil)[0]
+	same(t, "id and title", listed.ID+listed.Title, "t\x00"+odd)
+}
+
+func savesOnce(t *testing.T, database string) {
+	first := open(t, database)
+	var replicas sync.WaitGroup
+	for range 4 {
+		replicas.Go(func() {
+			s := open(t, database)
+			for n := range int64(5) {
+				save(t, s, n+1, "a", "t", func(turn *transcript.Turn) { turn.Labels = map[string]string{"a": "1", "b": "2"} })
+			}
+		})
+	}
+	replicas.Wait()
+	same(t, "runs", uids(must(first.Runs(t.Context(), thread("t"), math.MaxInt64, 10))...), "uid5uid4uid3uid2uid1")
+	same(t, "messages", len(must(first.Messages(t.Context(), thread("t"), 0, math.MaxInt64))["uid3"]), 1)
+}
+
+func findsRuns(t *testing.T, database string) {
+	s, ctx := open(t, database), t.Context()
+	save(t, s, 3, "a", "u")
+	save(t, s, 1, "a", "t")
+	save(t, s, 2, "b", "t")
+	same(t, "by name", uids(must(s.Named(ctx, "ns", "a"))), "uid3")
+	same(t, "in another namespace", uids(must(s.Named(ctx, "other", "a")), must(s.Get(ctx, runlog.Run{Namespace: "other", Name: "a", UID: "uid1"}))), "")
+	same(t, "by runId", uids(must(s.WithRunID(ctx, "ns", "app", "", "a")), must(s.WithRunID(ctx, "ns", "app", "t", "a"))), "uid3uid1")
+	same(t, "before a cursor", uids(must(s.Runs(ctx, thread("t"), 2e9, 10))...), "uid1")
+	must(0, s.MarkPurged(ctx, "uid1"))
+	same(t, "expired", uids(must(s.Expired(ctx, time.Unix(3, 0), 10))...), "uid2")
+}
+
+func listsThreads(t *testing.T, database string) {
+	s := open(t, database)
+	label := func(name, value string) func(*transcript.Turn) {
+		return func(turn *transcript.Turn) { turn.Labels[name] = value }
+	}
+	labelled := func(turn *transcript.Turn) { turn.Labels = map[string]string{} }
+	save(t, s, 3, "c", "t", labelled, label("state", "done"))
+	save(t, s, 1, "a", "t", labelled, label("state", "new"), label("user", "ann"))
+	save(t, s, 2, "b", "u", labelled, label("user", "ann"))
+	want := []httpapi.Thread{
+		{ID: "t", Title: "Prompt 1", Labels: map[string]string{"state": "done", "user": "ann"}, CreatedAt: time.Unix(1, 0), UpdatedAt: time.Unix(3, 0)},
+		{ID: "u", Title: "Prompt 2", Labels: map[string]string{"user": "ann"}, CreatedAt: time.Unix(2, 0), UpdatedAt: time.Unix(2, 0)},
+	}
+	same(t, "one label", allThreads(t, s, map[string]string{"user": "ann"}), want)
+	same(t, "two labels", allThreads(t, s, map[string]string{"user": "ann", "state": "done"}), want[:1])
+	same(t, "a label that was replaced", allThreads(t, s, map[string]string{"state": "new"}), nil)
+	same(t, "the next page", must(s.Threads(t.Context(), ThreadQuery{Namespace: "ns", Sandbox: "app", Before: Position{3e9, thread("t").Key}, Limit: 1})), want[1:])
+}
+
+func deletesAThread(t *testing.T, database string) {
+	s, ctx := open(t, database), t.Context()
+	private := func(turn *transcript.Turn) {
+		turn.HasPatch, turn.Patch, turn.Labels = true, "patch", map[string]string{"a": "b"}
+	}
+	save(t, s, 1, "a", "t", private)
+	must(0, s.DeleteThread(ctx, thread("t")))
+	save(t, s, 1, "a", "t", private) // a late redelivery
+
+	var rows int
+	must(0, s.db.QueryRow(`SELECT (SELECT COUNT(*) FROM pieces) + (SELECT COUNT(*) FROM labels) + (SELECT COUNT(*) FROM threads)`).Scan(&rows))
+	same(t, "rows", rows, 0)
+	left := must(s.Named(ctx, "ns", "a"))
+	same(t, "what is left", fmt.Sprint(left.State, left.ThreadID, left.Labels), "deletedmap[]")
+	must(0, s.ForgetDeleted(ctx, time.Now().Add(time.Second)))
+	same(t, "what is left at last", uids(must(s.Named(ctx, "ns", "a"))), "")
+}
