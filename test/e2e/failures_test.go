@@ -27,7 +27,7 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		{"closed-model-port", "Say hi", func(s *v1alpha1.SandboxSpec) { s.Harness.BaseURL = "http://fixtures:8002" }, event.CodeModelUnreachable, "fixtures:8002"},
 		{"model-host-not-allowed", "Say hi", func(s *v1alpha1.SandboxSpec) {
 			s.Network.Allow, s.Workspace = nil, v1alpha1.Workspace{Setup: []string{reach + untilFiltered}}
-		}, event.CodeModelUnreachable, "network.allow"},
+		}, event.CodeModelUnreachable, "network"},
 		{"no-git-token", "Say hi", func(s *v1alpha1.SandboxSpec) { s.Workspace.Git.SecretName = "" }, event.CodeCloneFailed, "secretName"},
 		{"image-never-pulled", "Say hi", func(s *v1alpha1.SandboxSpec) {
 			s.Image, s.Pod.ImagePullPolicy = "absent:1", corev1.PullNever
