@@ -57,9 +57,10 @@ type pod struct {
 	home      *os.Root
 	driver    harness.Driver
 	proxy     *keyproxy.Proxy
-	agent     harness.Agent // started ahead of its prompt
-	model     string        // of agent
-	warmed    chan struct{} // closed when no warm-up is under way
+	agent     harness.Agent    // started ahead of its prompt
+	model     string           // of agent
+	nextAgent <-chan time.Time // fires when it is time to start one
+	warmed    chan struct{}    // closed when no warm-up is under way
 	warmErr   error
 	thread    threadState
 }
@@ -169,6 +170,8 @@ func (p *pod) serve(ctx context.Context) {
 		select {
 		case offer := <-p.offers:
 			p.take(ctx, offer)
+		case <-p.nextAgent:
+			_ = p.readyAgent(p.life, p.model) // the next run meets the same error, and reports it
 		case <-p.shim.Lost():
 			p.reporter.breakDown(p.containerLost())
 		case <-ctx.Done():

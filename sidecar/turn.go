@@ -24,6 +24,9 @@ const (
 	storeTime = time.Hour
 	// jobPatience bounds the reading of a job that was too large for its offer. The offer is repeated.
 	jobPatience = 10 * time.Second
+	// nextAgentDelay lets a run's readers have the node first. A turn that comes sooner would
+	// have had to wait for its agent's start anyway.
+	nextAgentDelay = 500 * time.Millisecond
 )
 
 var errCancelled = errors.New("the run was cancelled")
@@ -104,8 +107,8 @@ func (p *pod) take(ctx context.Context, offer *control.Assignment) {
 	}()
 
 	t.conclude(storing, t.work(running), release)
-	if t.job.MoreTurns && !p.reporter.broken() && p.thread.entered && len(p.offers) == 0 {
-		_ = p.readyAgent(p.life, t.job.Model) // the next run meets the same error, and reports it
+	if t.job.MoreTurns && p.thread.entered {
+		p.model, p.nextAgent = t.job.Model, time.After(nextAgentDelay)
 	}
 }
 
