@@ -6,9 +6,9 @@ CONTROLLER_GEN := $(CACHE)/controller-gen@v0.23.0/controller-gen
 GOLANGCI_LINT := $(CACHE)/golangci-lint@v2.15.0/golangci-lint
 HELM := $(or $(shell command -v helm),$(CACHE)/helm@v4.3.2/helm)
 
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd charts/runwire/files
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd charts/runwire/files docs/resources.md
 
-.PHONY: help build demo test lint generate e2e-deps e2e
+.PHONY: help build demo test lint generate bench bench-cluster e2e-deps e2e
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1	/p' $(MAKEFILE_LIST) | expand -t 12
@@ -29,9 +29,18 @@ lint: $(GOLANGCI_LINT) $(CONTROLLER_GEN) $(HELM) ## Lint the code and the chart,
 		test "$$before" = "$$(find $(GENERATED) -type f -exec cksum {} + | sort)" || \
 		{ echo 'The generated files were out of date; commit what make generate gives.' >&2; exit 1; }
 
-generate: $(CONTROLLER_GEN) ## Make the deep copies and the CRDs from api/
+generate: $(CONTROLLER_GEN) ## Make the deep copies, the CRDs and their reference from api/
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	cp config/crd/*.yaml charts/runwire/files/
+	go run ./hack/apidoc config/crd/*.yaml > docs/resources.md
+
+bench: ## Measure everything that needs no cluster, beside the reference (needs Linux and Node)
+	cd bench/peer/reference && npm install --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel=error
+	go test -tags bench -p 1 -run '^$$' -bench . -timeout 1h ./bench/... ./sidecar/...
+	@$(if $(KUBECONFIG),$(MAKE) --no-print-directory bench-cluster,echo 'Not run, as KUBECONFIG is not set: make bench-cluster')
+
+bench-cluster: ## Measure starts on the cluster of make e2e, from inside its network
+	go test -tags e2e,bench -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/e2e
 
 e2e-deps: ## Fetch all that the end-to-end tests need from the network
 	go mod download
