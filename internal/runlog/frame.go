@@ -78,13 +78,22 @@ func (f frame) message(subject string) *nats.Msg {
 
 // parseFrame reads a message that the stream republished, or gave to a direct get.
 func parseFrame(header nats.Header, data []byte) (frame, error) {
+	f, err := parseStoredFrame(header, data)
+	if err != nil {
+		return f, err
+	}
+	if f.position, err = strconv.ParseUint(header.Get(jetstream.SequenceHeader), 10, 64); err != nil {
+		return f, fmt.Errorf("a message of the log has no %s: %w", jetstream.SequenceHeader, err)
+	}
+	return f, nil
+}
+
+// parseStoredFrame reads a message as it was written, and so without its position.
+func parseStoredFrame(header nats.Header, data []byte) (frame, error) {
 	f := frame{part: 1, parts: 1, writer: header.Get(headerWriter), end: header.Get(headerEnd) != "", data: data}
 	var err error
 	if f.number, err = strconv.ParseUint(header.Get(headerNumber), 10, 64); err != nil {
 		return f, fmt.Errorf("a message of the log has no %s: %w", headerNumber, err)
-	}
-	if f.position, err = strconv.ParseUint(header.Get(jetstream.SequenceHeader), 10, 64); err != nil {
-		return f, fmt.Errorf("a message of the log has no %s: %w", jetstream.SequenceHeader, err)
 	}
 	if part, parts, ok := strings.Cut(header.Get(headerPart), "/"); ok {
 		f.part, _ = strconv.Atoi(part)

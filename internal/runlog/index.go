@@ -83,7 +83,9 @@ func (l *Log) consumeEnded(ctx context.Context, store func(context.Context, Run)
 		if err == nil {
 			err = store(ctx, run)
 		}
-		if err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
 			slog.Warn("A run's transcript is not stored yet", "namespace", run.Namespace, "run", run.Name, "error", err)
 			continue
 		}

@@ -18,8 +18,8 @@ import (
 const (
 	pageMessages = 4000
 	pageBytes    = 1 << 20
-	// queueLength holds a page and its end. nats.go allocates it whole for each subscription.
-	queueLength = pageMessages + 1
+	// queueLength holds a page and the statuses around it. nats.go allocates it whole for each subscription.
+	queueLength = pageMessages + 2
 	// liveBytes bounds what waits for a reader that follows a log. Past it, it reads from storage.
 	liveBytes = 4 << 20
 	// quietCheck is how long a follower trusts silence: a republished message can be lost.
@@ -30,7 +30,7 @@ const (
 var ErrPurged = errors.New("the run's log has been removed")
 
 // Read gives the stored entries after the given number, and stops at the last that is there now.
-// It uses no consumer, and holds one page in memory.
+// It holds one page in memory.
 func (l *Log) Read(ctx context.Context, run Run, after uint64) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		r := reader{log: l, run: run, joiner: Joiner{After: after}, yield: yield}
@@ -177,12 +177,17 @@ func (r *reader) catchUp(ctx context.Context) error {
 	case tail.Number <= r.joiner.After && tail.Parts == 0:
 		r.position, r.done = tail.Position, tail.Ended
 		return nil
-	case r.position == 0:
-		if r.position, err = r.seek(ctx, tail); err != nil {
-			return err
-		}
 	}
-	for !r.done && r.position < tail.Position {
+	for shortcut := true; !r.done && r.position < tail.Position; {
+		if r.position == 0 {
+			if r.position, err = r.seek(ctx, tail); err != nil {
+				return err
+			}
+		}
+		if shortcut && tail.Number > r.joiner.After+longBacklog {
+			shortcut = r.replay(ctx, tail.Number)
+			continue
+		}
 		page, err := r.page(ctx, r.position+1, pageMessages)
 		if err != nil {
 			return err
