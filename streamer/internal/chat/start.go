@@ -61,7 +61,7 @@ func (s *Starter) Start(ctx context.Context, request *Request) (*runs.Run, error
 	if request.Resumed {
 		return s.Runs.Named(ctx, request.Namespace, name, "")
 	}
-	switch run, err := s.Runs.Former(ctx, request.Namespace, name, ""); {
+	switch run, err := s.Runs.Known(ctx, request.Namespace, name); {
 	case run != nil && run.Deleted:
 		return nil, httpapi.Problemf(http.StatusGone, "This run has been deleted with its thread. Send a new runId to start another.")
 	case run != nil || err != nil:

@@ -75,7 +75,7 @@ func (d *Directory) recently(match func(*Run) bool) []*Run {
 func (d *Directory) Named(ctx context.Context, namespace, name, uid string) (*Run, error) {
 	run, err := d.existing(ctx, namespace, name, uid)
 	if run == nil && err == nil {
-		run, err = d.Former(ctx, namespace, name, uid)
+		run, err = d.former(ctx, namespace, name, uid)
 	}
 	if err != nil {
 		return nil, err
@@ -100,9 +100,18 @@ func (d *Directory) existing(ctx context.Context, namespace, name, uid string) (
 	return d.remember(object), nil
 }
 
-// Former returns, without asking Kubernetes, the newest run with a name that has a log or a
-// transcript or had its thread deleted. It returns nil if it knows of none.
-func (d *Directory) Former(ctx context.Context, namespace, name, uid string) (*Run, error) {
+// Known is like [Directory.Named], but does not ask Kubernetes, and returns nil if it knows of no
+// such run. It also returns a run whose thread was deleted.
+func (d *Directory) Known(ctx context.Context, namespace, name string) (*Run, error) {
+	object := new(v1alpha1.AgentRun)
+	if d.cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object) == nil && !object.Status.Phase.Finished() {
+		return fromObject(object), nil
+	}
+	return d.former(ctx, namespace, name, "")
+}
+
+// former returns the newest run with a name that has a log or is in the store, or nil.
+func (d *Directory) former(ctx context.Context, namespace, name, uid string) (*Run, error) {
 	for _, run := range d.recently(func(r *Run) bool { return r.Namespace == namespace && r.Name == name && (uid == "" || uid == r.UID) }) {
 		if started, err := d.hasLog(ctx, run); started || err != nil {
 			return run, err
