@@ -16,7 +16,6 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/checkpoint"
-	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
 )
@@ -147,8 +146,7 @@ func TestChatForksOnlyAtFirstAndFindsASessionsThread(t *testing.T) {
 	t.Parallel()
 	env := streamertest.Start(t, cluster)
 	_, first := startChat(t, env, chatBody("t", "r1", `"Go."`, `{"forkFrom":"source"}`))
-	first.Start()
-	must(0, env.NATS.Advance(t.Context(), first.Thread(), runlog.Head{Checkpoint: "c1", Position: 1}))
+	first.Start().Write(first.EndingWith("", nil))
 	must(0, env.NATS.NoteSession(t.Context(), env.Namespace, "app", "s1", "t"))
 	_, second := startChat(t, env, chatBody("", "r2", `"Go on."`, `{"forkFrom":"source","sessionId":"s1"}`))
 	same(t, "forkFrom, forkFrom and thread", []string{first.Object.Spec.ForkFrom, second.Object.Spec.ForkFrom, second.Object.Spec.ThreadID}, []string{"source", "", "t"})

@@ -113,7 +113,7 @@ func (s *Starter) build(ctx context.Context, name string, request *Request) (*v1
 	} else if length := utf8.RuneCountInString(t.prompt); length > maxPromptLength {
 		return nil, refuse("The message has %d characters, and may have %d at most. Attach long text as a document.", length, maxPromptLength)
 	}
-	options, thread := request.ForwardedProps, runlog.ThreadOf(request.Namespace, request.Sandbox, request.ThreadID)
+	options := request.ForwardedProps
 	object := &v1alpha1.AgentRun{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: request.Namespace, Name: name, Labels: options.Labels,
@@ -130,13 +130,13 @@ func (s *Starter) build(ctx context.Context, name string, request *Request) (*v1
 	}
 	if options.ForkFrom != "" {
 		// A client sends the same forwardedProps with every turn, but only the first one forks.
-		if head, err := s.Log.Head(ctx, thread); err != nil && !errors.Is(err, runlog.ErrNoStream) {
+		if begun, err := s.Runs.HasCheckpoint(ctx, runs.Thread{Namespace: request.Namespace, Sandbox: request.Sandbox, ID: request.ThreadID}); err != nil {
 			return nil, err
-		} else if head.Checkpoint == "" {
+		} else if !begun {
 			object.Spec.ForkFrom = options.ForkFrom
 		}
 	}
-	object.Spec.Attachments, err = s.upload(ctx, thread, t.attachments)
+	object.Spec.Attachments, err = s.upload(ctx, runlog.ThreadOf(request.Namespace, request.Sandbox, request.ThreadID), t.attachments)
 	return object, err
 }
 

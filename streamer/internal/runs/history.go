@@ -57,7 +57,7 @@ func (d *Directory) history(ctx context.Context, thread Thread, paging Paging, w
 
 // Runs returns a page of a thread's runs.
 func (d *Directory) Runs(ctx context.Context, thread Thread, paging Paging) (httpapi.RunList, error) {
-	h, err := d.history(ctx, thread, paging, func(*store.Record) int { return 1 })
+	h, err := d.history(ctx, thread, paging, once)
 	list := httpapi.RunList{Runs: []httpapi.Run{}, Page: h.page}
 	for _, record := range h.stored {
 		list.Runs = append(list.Runs, record.Run)
@@ -67,6 +67,19 @@ func (d *Directory) Runs(ctx context.Context, thread Thread, paging Paging) (htt
 	}
 	return list, err
 }
+
+// HasCheckpoint reports whether a run of the thread has left one, even if it ended an instant ago.
+func (d *Directory) HasCheckpoint(ctx context.Context, thread Thread) (bool, error) {
+	for paging := (Paging{Limit: 10}); ; {
+		h, err := d.history(ctx, thread, paging, once)
+		found := slices.ContainsFunc(h.stored, func(r *store.Record) bool { return r.Checkpoint != "" })
+		if paging.Before = h.page.Cursor; found || err != nil || !h.page.Truncated {
+			return found, err
+		}
+	}
+}
+
+func once(*store.Record) int { return 1 }
 
 func (d *Directory) storedMessages(ctx context.Context, thread Thread, paging Paging) (history, []httpapi.Message, error) {
 	messages := []httpapi.Message{}
