@@ -104,7 +104,7 @@ func run(ctx context.Context, l net.Listener, opts Options) error {
 		return err
 	}
 	defer s.store.Close()
-	httpServer.Handler = s.handler()
+	httpServer.Handler = unwrapRelayed(s.handler())
 
 	if certificates != nil {
 		group.Go(func() error { return certificates.Start(ctx) })

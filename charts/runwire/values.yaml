@@ -51,6 +51,12 @@ streamer:
   resources:
     requests: {cpu: 50m, memory: 128Mi}
 
+cli:
+  # Who may reach the streamer through the API server, as the runwire command does. It gives no
+  # right to any run: the streamer checks each caller.
+  subjects:
+    - {kind: Group, name: "system:authenticated"}
+
 nats:
   image:
     repository: nats

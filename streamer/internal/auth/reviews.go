@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/expirable"
@@ -14,9 +15,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	authentication "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/certtoken"
 	"runwire.dev/runwire/streamer/httpapi"
 )
 
@@ -33,6 +36,9 @@ type reviews struct {
 	access  authorization.SubjectAccessReviewInterface
 	users   *memo[authenticationv1.UserInfo]
 	allowed *memo[struct{}]
+
+	system   core.ConfigMapInterface
+	clientCA *memo[[]byte]
 }
 
 func newReviews(config *rest.Config) (*reviews, error) {
@@ -44,10 +50,20 @@ func newReviews(config *rest.Config) (*reviews, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reviews{tokens.TokenReviews(), access.SubjectAccessReviews(), newMemo[authenticationv1.UserInfo](), newMemo[struct{}]()}, nil
+	objects, err := core.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &reviews{
+		tokens: tokens.TokenReviews(), access: access.SubjectAccessReviews(), system: objects.ConfigMaps(metav1.NamespaceSystem),
+		users: newMemo[authenticationv1.UserInfo](), allowed: newMemo[struct{}](), clientCA: newMemo[[]byte](),
+	}, nil
 }
 
 func (r *reviews) authenticate(ctx context.Context, token string) (authenticationv1.UserInfo, error) {
+	if strings.HasPrefix(token, certtoken.Prefix) {
+		return r.authenticateCertificate(ctx, token)
+	}
 	hash := sha256.Sum256([]byte(token))
 	return r.users.get(ctx, string(hash[:]), func(ctx context.Context) (user authenticationv1.UserInfo, err error) {
 		review, err := r.tokens.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
