@@ -43,6 +43,8 @@ type call struct {
 	query        url.Values
 	accept       string
 	body         any
+	// atRoot marks a path that is under no namespace.
+	atRoot bool
 }
 
 func (c *Client) namespace() string { return cmp.Or(c.Namespace, "default") }
@@ -56,7 +58,10 @@ func (c *Client) do(ctx context.Context, call call) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	target := strings.TrimRight(c.URL, "/") + "/v1/namespaces/" + escape(c.namespace()) + call.path
+	if !call.atRoot {
+		call.path = "/v1/namespaces/" + escape(c.namespace()) + call.path
+	}
+	target := strings.TrimRight(c.URL, "/") + call.path
 	if len(call.query) > 0 {
 		target += "?" + call.query.Encode()
 	}
@@ -113,6 +118,11 @@ func escape(text string) string {
 		return strings.Repeat("%2E", len(text))
 	}
 	return url.PathEscape(text)
+}
+
+// Ready returns nil if the streamer can serve runs.
+func (c *Client) Ready(ctx context.Context) error {
+	return c.send(ctx, call{path: "/readyz", atRoot: true})
 }
 
 // NewToken asks for a browser token, or for NATS credentials that can only subscribe.

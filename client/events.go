@@ -53,8 +53,17 @@ func (r *Run) Events(ctx context.Context) iter.Seq2[event.Event, error] {
 
 // Entries is like [Run.Events], but gives numbers too, and starts after the given one.
 func (r *Run) Entries(ctx context.Context, after uint64) iter.Seq2[Entry, error] {
+	return httpReader{run: *r, after: after}.entries(ctx)
+}
+
+// StoredEntries is like [Run.Entries], but stops at the last event that the log has now.
+func (r *Run) StoredEntries(ctx context.Context, after uint64) iter.Seq2[Entry, error] {
+	return httpReader{run: *r, after: after, storedOnly: true}.entries(ctx)
+}
+
+func (r httpReader) entries(ctx context.Context) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		reader := &httpReader{run: *r, after: after}
+		reader := r
 		if err := reader.read(ctx, func(entry runlog.Entry) bool { return give(entry, yield) }); err != nil {
 			yield(Entry{}, err)
 		}

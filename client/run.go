@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"runwire.dev/runwire/event"
@@ -112,12 +113,26 @@ func (r *Run) Cancel(ctx context.Context) error {
 	return r.client.send(ctx, cancel)
 }
 
-// Patch opens the thread's diff against its baseline at the end of this run, for git apply.
-func (r *Run) Patch(ctx context.Context) (io.ReadCloser, error) {
-	return r.client.open(ctx, r.call("/patch"))
+// Patch is a diff for git apply. The caller closes it.
+type Patch struct {
+	io.ReadCloser
+	// Omitted counts the changed files that it lacks. The file.changed event names them.
+	Omitted int
 }
 
+// Patch opens the thread's diff against its baseline at the end of this run.
+func (r *Run) Patch(ctx context.Context) (*Patch, error) { return r.patch(ctx) }
+
 // TurnPatch opens the diff of this run alone.
-func (r *Run) TurnPatch(ctx context.Context) (io.ReadCloser, error) {
-	return r.client.open(ctx, r.call("/patch", "since", "previous"))
+func (r *Run) TurnPatch(ctx context.Context) (*Patch, error) {
+	return r.patch(ctx, "since", "previous")
+}
+
+func (r *Run) patch(ctx context.Context, query ...string) (*Patch, error) {
+	response, err := r.client.do(ctx, r.call("/patch", query...)) //nolint:bodyclose // the caller does
+	if err != nil {
+		return nil, err
+	}
+	omitted, _ := strconv.Atoi(response.Header.Get(httpapi.HeaderOmitted)) // absent when there are none
+	return &Patch{response.Body, omitted}, nil
 }

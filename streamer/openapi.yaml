@@ -295,6 +295,7 @@ components:
             ref: {type: string}
             sessionId: {type: string}
             forkFrom: {type: string}
+            pushBranch: {type: string, description: No browser token allows it.}
             labels: {$ref: "#/components/schemas/Labels"}
 
     Hydration:

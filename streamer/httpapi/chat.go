@@ -44,6 +44,8 @@ type RunOptions struct {
 	SessionID string            `json:"sessionId,omitempty"`
 	ForkFrom  string            `json:"forkFrom,omitempty"`
 	Labels    map[string]string `json:"labels,omitempty"`
+	// PushBranch is the AgentRun's push.branch. No browser token allows it.
+	PushBranch string `json:"pushBranch,omitempty"`
 }
 
 // CancelRequest is what TanStack AI posts to its cancelUrl.

@@ -93,6 +93,9 @@ func (c Caller) Limit(options httpapi.RunOptions) (httpapi.RunOptions, error) {
 			return options, refused(option.name, option.value)
 		}
 	}
+	if options.PushBranch != "" {
+		return options, httpapi.Problemf(http.StatusForbidden, "A browser token cannot push. Use a Kubernetes token.")
+	}
 	for name, value := range options.Labels {
 		if granted, ok := g.Labels[name]; !ok || granted != value {
 			return options, refused("labels."+name, value)

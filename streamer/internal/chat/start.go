@@ -128,6 +128,9 @@ func (s *Starter) build(ctx context.Context, name string, request *Request) (*v1
 	if t.messageID != "" {
 		object.Annotations[v1alpha1.AnnotationMessageID] = t.messageID
 	}
+	if options.PushBranch != "" {
+		object.Spec.Push = &v1alpha1.Push{Branch: v1alpha1.GitRef(options.PushBranch)}
+	}
 	if options.ForkFrom != "" {
 		// A client sends the same forwardedProps with every turn, but only the first one forks.
 		if begun, err := s.Runs.HasCheckpoint(ctx, runs.Thread{Namespace: request.Namespace, Sandbox: request.Sandbox, ID: request.ThreadID}); err != nil {
