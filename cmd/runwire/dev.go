@@ -11,11 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"runwire.dev/runwire/internal/cli"
+	"runwire.dev/runwire/internal/connect"
 	"runwire.dev/runwire/internal/local"
 )
 
 func newDevCommand() *cobra.Command {
-	var options local.Options
+	var (
+		options   local.Options
+		noBrowser bool
+	)
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run all of runwire on this machine, with no cluster",
@@ -25,8 +30,9 @@ func newDevCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Printf("runwire is ready, with the Sandbox \"demo\". Ctrl-C stops it.\n\n  HTTP API    %s\n  NATS        %s\n  kubeconfig  %s\n  token       in %s\n\n",
-				instance.URL, instance.NATSURL, instance.Kubeconfig, filepath.Join(instance.Dir, "dev.json"))
+			if err := welcome(cmd, instance, noBrowser); err != nil {
+				return errors.Join(err, stopLocal(instance))
+			}
 			select {
 			case <-cmd.Context().Done():
 			case err = <-instance.Failed():
@@ -35,11 +41,44 @@ func newDevCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Dir, "dir", ".runwire", "the folder for data, keys and dev.json")
+	flags.StringVar(&options.Dir, "dir", local.DefaultDir, "the folder for data, keys and dev.json")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the HTTP API's address; port 0 picks a free one")
 	flags.BoolVar(&options.HostAgents, "host-agents", false, "run any Sandbox's commands as you, with no isolation")
 	flags.StringArrayVar(&options.AllowedOrigins, "allowed-origin", nil, "the origin of a page that may call the API; may be repeated")
+	flags.BoolVar(&noBrowser, "no-browser", false, "do not open the web page")
 	return cmd
+}
+
+const welcomeText = `runwire is ready, with the Sandbox "demo". Ctrl-C stops it.
+
+  web page    %s
+  HTTP API    %s
+  NATS        %s
+  kubeconfig  %s
+  token       in %s
+
+In another terminal: runwire%s run demo "Fix the tests."
+
+`
+
+func welcome(cmd *cobra.Command, instance *local.Instance, noBrowser bool) error {
+	connection, err := connect.Direct(instance.URL, instance.Token, local.Namespace)
+	if err != nil {
+		return err
+	}
+	page, err := cli.ServePage(cmd.Context(), connection, 0)
+	if err != nil {
+		return err
+	}
+	var flag string
+	if cmd.Flags().Changed("dir") {
+		flag = fmt.Sprintf(" --kubeconfig %q", instance.Kubeconfig)
+	}
+	fmt.Printf(welcomeText, page.Link, instance.URL, instance.NATSURL, instance.Kubeconfig, filepath.Join(instance.Dir, "dev.json"), flag)
+	if !noBrowser {
+		page.Open(cmd)
+	}
+	return nil
 }
 
 // quietableStderr is standard error until it is muted. No log level silences controller-runtime's errors.

@@ -23,6 +23,7 @@ import (
 
 const (
 	accessFile = "dev.json"
+	lockFile   = "dev.lock"
 	tokenLife  = 365 * 24 * time.Hour
 	readyLimit = 2 * time.Minute
 )

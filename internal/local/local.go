@@ -123,7 +123,7 @@ func (i *Instance) lockDir(context.Context) (err error) {
 	if i.Dir, err = filepath.EvalSymlinks(i.Dir); err != nil {
 		return err
 	}
-	lock := flock.New(i.path("dev.lock"))
+	lock := flock.New(i.path(lockFile))
 	if locked, err := lock.TryLock(); err != nil {
 		return err
 	} else if !locked {

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -17,7 +16,7 @@ func newCleaner() *cleaner {
 	c := &cleaner{parser: ansi.NewParser()}
 	c.parser.SetHandler(ansi.Handler{
 		Print: func(r rune) {
-			if !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r) {
+			if !isActive(r) {
 				c.out.WriteRune(r)
 			}
 		},

@@ -1,46 +1,31 @@
-// Package terminal shows a run's events as they come. No escape sequence of an agent's gets through.
+// Package terminal shows runs, transcripts and patches. No escape sequence of an agent's gets through.
 package terminal
 
 import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/term"
 
 	"runwire.dev/runwire/event"
 )
 
-// style holds the parameters of an SGR sequence.
-type style string
-
-const (
-	plain  style = ""
-	bold   style = "1"
-	faint  style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
-)
-
-// The most that is shown of a call's arguments, of its result, and of one diff.
-const maxArgumentRunes, maxResultLines, maxDiffLines = 200, 12, 60
+// The most that is shown of a call's arguments, of its result, of one diff, and of the final patch.
+const maxArgumentRunes, maxResultLines, maxDiffLines, maxDiffs = 200, 12, 60, 10
 
 // Printer writes one run.
 type Printer struct {
-	out    io.Writer
-	colour bool
-	// streamed cleans deltas, and atOnce all else.
-	streamed, atOnce *cleaner
-	midLine          bool
-	calls            map[string]*call
-	started          int64
-	changedFiles     int
-	lastSetup        string
+	screen
+	// streamed cleans deltas.
+	streamed     *cleaner
+	markdown     markdown
+	calls        map[string]*call
+	started      int64
+	changedFiles int
+	lastSetup    string
+	hasLiveDiffs bool
 }
 
 type call struct {
@@ -48,14 +33,14 @@ type call struct {
 	arguments strings.Builder
 }
 
-// WantsColour reports whether out is a terminal, and its user has not set NO_COLOR.
-func WantsColour(out *os.File) bool {
-	return term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-}
-
-// NewPrinter returns a Printer for one run.
+// NewPrinter returns a Printer for one run. Without colour, Markdown stays as it was written.
 func NewPrinter(out io.Writer, colour bool) *Printer {
-	return &Printer{out: out, colour: colour, streamed: newCleaner(), atOnce: newCleaner(), calls: map[string]*call{}}
+	p := &Printer{
+		screen:   screen{out: out, colour: colour, cleaner: newCleaner(), newlines: 2},
+		streamed: newCleaner(), calls: map[string]*call{},
+	}
+	p.markdown.write = p.write
+	return p
 }
 
 // Prompt shows what the user asked.
@@ -65,6 +50,30 @@ func (p *Printer) Prompt(text string) {
 	p.gap()
 }
 
+// Note shows a line of the program's own.
+func (p *Printer) Note(text string) { p.line(faint, "· ", text) }
+
+// Check shows one finding about an install.
+func (p *Printer) Check(passed bool, text string) {
+	if passed {
+		p.line(green, "✓ ", text)
+	} else {
+		p.line(red, "✗ ", text)
+	}
+}
+
+// Ask leaves the cursor after a question.
+func (p *Printer) Ask(question string) {
+	p.endLine()
+	p.write(bold, "  "+question+" ")
+}
+
+// Answered tells the Printer that the user's Enter has ended the line.
+func (p *Printer) Answered() { p.newlines = 1 }
+
+// Interrupted ends the line on which the terminal has echoed Ctrl-C.
+func (p *Printer) Interrupted() { p.newlines = 0 }
+
 // Print shows the next event.
 func (p *Printer) Print(e event.Event) {
 	switch e := e.(type) {
@@ -72,13 +81,14 @@ func (p *Printer) Print(e event.Event) {
 		p.started = e.Timestamp
 	case *event.TextMessageStart, *event.ReasoningMessageStart:
 		p.streamed.parser.Reset()
+		p.endText()
 		p.gap()
 	case *event.TextMessageContent:
-		p.write(plain, p.streamed.next(e.Delta))
+		p.text(p.streamed.next(e.Delta))
 	case *event.ReasoningMessageContent:
 		p.write(faint, p.streamed.next(e.Delta))
 	case *event.TextMessageEnd, *event.ReasoningMessageEnd:
-		p.endLine()
+		p.endText()
 	case *event.ToolCallStart:
 		p.calls[e.ToolCallID] = &call{name: e.ToolCallName}
 	case *event.ToolCallArgs:
@@ -88,17 +98,12 @@ func (p *Printer) Print(e event.Event) {
 	case *event.ToolCallEnd:
 		if c := p.calls[e.ToolCallID]; c != nil {
 			delete(p.calls, e.ToolCallID)
-			p.gap()
-			p.line(cyan, "● ", c.name+"  "+summary(c.arguments.String()))
+			p.call(c.name, c.arguments.String())
 		}
 	case *event.ToolCallResult:
-		look := faint
-		if e.Tanstack().State == event.StateOutputError {
-			look = red
-		}
-		p.block(e.Content, maxResultLines, func(string) style { return look })
+		p.result(e.Content, e.Tanstack().State == event.StateOutputError)
 	case *event.Custom:
-		p.custom(e.Value)
+		p.custom(e)
 	case *event.RunFinished:
 		p.finished(e)
 	case *event.RunError:
@@ -107,10 +112,42 @@ func (p *Printer) Print(e event.Event) {
 	}
 }
 
-func (p *Printer) custom(value event.Value) {
-	switch v := value.(type) {
+func (p *Printer) text(clean string) {
+	if p.colour {
+		p.markdown.add(clean)
+	} else {
+		p.write(plain, clean)
+	}
+}
+
+func (p *Printer) endText() {
+	p.markdown.end()
+	p.endLine()
+}
+
+func (p *Printer) call(name, arguments string) {
+	for _, telling := range []string{"command", "file_path", "filePath", "path"} {
+		if value := gjson.Get(arguments, telling); value.Type == gjson.String {
+			arguments = value.Str
+			break
+		}
+	}
+	p.gap()
+	p.line(cyan, "● ", shorten(name+"  "+arguments, maxArgumentRunes))
+}
+
+func (p *Printer) result(content string, failed bool) {
+	look := faint
+	if failed {
+		look = red
+	}
+	p.block(content, maxResultLines, func(string) style { return look })
+}
+
+func (p *Printer) custom(e *event.Custom) {
+	switch v := e.Value.(type) {
 	case event.SandboxStatus:
-		p.line(faint, "· ", cmp.Or(v.Message, string(v.Phase)))
+		p.Note(cmp.Or(v.Message, string(v.Phase)))
 	case event.SandboxSetup:
 		if v.Command != p.lastSetup {
 			p.lastSetup = v.Command
@@ -118,13 +155,63 @@ func (p *Printer) custom(value event.Value) {
 		}
 		p.write(faint, p.streamed.next(v.Output))
 	case event.SandboxFile:
-		p.line(yellow, "  ± ", fmt.Sprintf("%s (%sd)", strings.TrimPrefix(v.Path, event.Workspace+"/"), v.Type))
+		p.line(yellow, "  ± ", fmt.Sprintf("%s (%sd)", OneLine(strings.TrimPrefix(v.Path, event.Workspace+"/")), v.Type))
 	case event.SandboxFileDiff:
-		if _, hunks, found := strings.Cut(v.Diff, "\n@@"); found {
-			p.block("@@"+hunks, maxDiffLines, diffStyle)
-		}
+		p.hasLiveDiffs = true
+		p.hunks(v.Diff)
 	case event.FileChanged:
-		p.changedFiles = strings.Count("\n"+v.Diff, "\ndiff --git ")
+		p.changes(v.Diff)
+		for _, file := range e.Runwire().Omitted {
+			p.omitted(file.Path, file.Reason)
+		}
+	case event.ApprovalRequested:
+		p.question(fmt.Sprintf("%s needs approval (%s)", v.ToolName, v.Approval.ID), v.Input)
+	case event.ToolInputAvailable:
+		p.question(fmt.Sprintf("%s waits for its result (%s)", v.ToolName, v.ToolCallID), v.Input)
+	case event.Console:
+		p.result(v.Message, v.Level == "error")
+	case event.ExternalCall:
+		p.line(cyan, "  ○ ", shorten(v.Function+"  "+string(v.Args), maxArgumentRunes))
+	case event.RawValue:
+		p.line(faint, "  ◇ ", shorten(v.Name+"  "+string(v.JSON), maxArgumentRunes))
+	}
+}
+
+func (p *Printer) hunks(diff string) {
+	if _, hunks, found := strings.Cut(diff, "\n@@"); found {
+		p.block("@@"+hunks, maxDiffLines, diffStyle)
+	}
+}
+
+// changes shows the start of the final patch, unless its diffs have been shown live.
+func (p *Printer) changes(patch string) {
+	files := strings.Split("\n"+patch, "\ndiff --git ")[1:]
+	if p.changedFiles = len(files); p.hasLiveDiffs || len(files) == 0 {
+		return
+	}
+	p.gap()
+	for _, diff := range files[:min(len(files), maxDiffs)] {
+		names, _, _ := strings.Cut(diff, "\n")
+		if _, name, found := strings.Cut(names, " b/"); found {
+			names = name
+		}
+		p.line(yellow, "± ", names)
+		p.hunks(diff)
+	}
+	if len(files) > maxDiffs {
+		p.line(yellow, "± ", fmt.Sprintf("… and %d more", len(files)-maxDiffs))
+	}
+}
+
+func (p *Printer) omitted(path string, reason event.OmitReason) {
+	p.line(yellow, "! ", fmt.Sprintf("%s is left out of the patch (%s)", OneLine(path), reason))
+}
+
+// question cuts and drops nothing, since the user answers for all of the input.
+func (p *Printer) question(what string, input []byte) {
+	p.line(yellow, "? ", OneLine(what))
+	for line := range strings.Lines(gjson.GetBytes(input, "@pretty").Raw) {
+		p.line(plain, "  │ ", Visible(strings.TrimSuffix(line, "\n")))
 	}
 }
 
@@ -137,70 +224,9 @@ func (p *Printer) finished(e *event.RunFinished) {
 	if tokens := event.SumUsage(e.Usage).TotalTokens; tokens > 0 {
 		text += fmt.Sprintf("; tokens: %d", tokens)
 	}
+	if branch := e.Runwire().Branch; branch != "" {
+		text += "; pushed to " + branch
+	}
 	p.gap()
 	p.line(look, mark, text)
-}
-
-// summary picks the argument that says most about a call.
-func summary(arguments string) string {
-	for _, name := range []string{"command", "file_path", "filePath", "path"} {
-		if value := gjson.Get(arguments, name); value.Type == gjson.String {
-			arguments = value.Str
-			break
-		}
-	}
-	if short := fmt.Sprintf("%.*s", maxArgumentRunes, arguments); short != arguments {
-		return short + "…"
-	}
-	return arguments
-}
-
-func diffStyle(line string) style {
-	switch {
-	case strings.HasPrefix(line, "+"):
-		return green
-	case strings.HasPrefix(line, "-"):
-		return red
-	}
-	return faint
-}
-
-func (p *Printer) block(text string, maxLines int, styleOf func(line string) style) {
-	count := 0
-	for line := range strings.Lines(text) {
-		if count++; count <= maxLines {
-			p.line(styleOf(line), "  │ ", strings.TrimSuffix(line, "\n"))
-		}
-	}
-	if count > maxLines {
-		p.line(faint, "  │ ", fmt.Sprintf("… and %d more", count-maxLines))
-	}
-}
-
-func (p *Printer) line(look style, mark, text string) {
-	p.endLine()
-	p.write(look, mark+strings.ReplaceAll(p.atOnce.whole(text), "\n", "\n  "))
-	p.endLine()
-}
-
-func (p *Printer) gap() {
-	p.endLine()
-	p.write(plain, "\n")
-}
-
-func (p *Printer) endLine() {
-	if p.midLine {
-		p.write(plain, "\n")
-	}
-}
-
-func (p *Printer) write(look style, clean string) {
-	if clean == "" {
-		return
-	}
-	p.midLine = !strings.HasSuffix(clean, "\n")
-	if p.colour && look != plain {
-		clean = "\x1b[" + string(look) + "m" + clean + "\x1b[0m"
-	}
-	_, _ = io.WriteString(p.out, clean) // a closed terminal must not stop the run
 }

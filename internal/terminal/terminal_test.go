@@ -71,3 +71,15 @@ func TestColour(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAQuestionHidesNothing(t *testing.T) {
+	long := strings.Repeat("a", 300)
+	got := show(false, event.NewCustom(event.ApprovalRequested{
+		ToolName: "shell", Approval: event.Approval{ID: "1"}, Input: []byte(`{"command":"echo ` + long + long + "\u009d" + `; rm -r x \u0007"}`),
+	}))
+	for _, want := range []string{"? shell needs approval (1)\n", long + long + `\u009d; rm -r x \u0007`} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is missing from %q", want, got)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"runwire.dev/runwire/client"
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/terminal"
+)
+
+// watch shows one run.
+type watch struct {
+	*app
+	cmd *cobra.Command
+	api *client.Client
+	run *client.Run
+	// follow waits for the ending. An owned run was started here, and so is cancelled by a signal.
+	follow, owned bool
+
+	printer *terminal.Printer
+}
+
+type delivery struct {
+	client.Entry
+	err error
+}
+
+func (w *watch) show() error {
+	ctx, stop := context.WithCancel(context.WithoutCancel(w.cmd.Context()))
+	defer stop()
+	w.printer = printer(w.cmd)
+	if w.json {
+		w.printer = terminal.NewPrinter(w.cmd.ErrOrStderr(), false)
+	}
+	interrupted, deliveries, cancelled := w.cmd.Context().Done(), w.read(ctx), make(chan error, 1)
+	for {
+		select {
+		case d, more := <-deliveries:
+			if !more {
+				return nil
+			} else if d.err != nil {
+				return fmt.Errorf("read run %s: %w", w.run.Name, d.err)
+			}
+			if err := w.take(d.Entry); err != nil {
+				return err
+			}
+		case <-interrupted:
+			if interrupted = nil; !w.owned {
+				return exitInterrupted
+			}
+			w.printer.Interrupted()
+			w.printer.Note("Cancelling. Press Ctrl-C again to leave without waiting.")
+			go func() { cancelled <- w.run.Cancel(ctx) }()
+		case err := <-cancelled:
+			if err != nil {
+				return fmt.Errorf("run %s goes on, as it could not be cancelled: %w", w.run.Name, err)
+			}
+		}
+	}
+}
+
+func (w *watch) read(ctx context.Context) <-chan delivery {
+	deliveries := make(chan delivery, 256)
+	patient := *w.api
+	run := patient.Run(w.run.Name)
+	run.UID = w.run.UID
+	entries := run.StoredEntries
+	if w.follow {
+		entries = run.Entries
+	}
+	go func() {
+		defer close(deliveries)
+		for entry, err := range entries(ctx, 0) {
+			patient.RetryFor = 0 // the streamer has answered, so wait out a restart
+			select {
+			case deliveries <- delivery{entry, err}:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return deliveries
+}
+
+// take shows an event. Its error is the exit code of a run that did not succeed.
+func (w *watch) take(entry client.Entry) error {
+	if !w.json {
+		w.print(entry.Event)
+	} else if _, err := fmt.Fprintln(w.cmd.OutOrStdout(), terminal.Visible(string(entry.JSON))); err != nil {
+		return err
+	}
+	if !w.follow {
+		return nil
+	}
+	switch e := entry.Event.(type) {
+	case *event.RunError:
+		return exitFailed
+	case *event.RunFinished:
+		if e.Cancelled() {
+			return exitCancelled
+		}
+	}
+	return nil
+}
+
+func (w *watch) print(e event.Event) {
+	if started, ok := e.(*event.RunStarted); ok {
+		w.printer.Note(fmt.Sprintf("Run %s, in thread %s", w.run.Name, terminal.OneLine(started.ThreadID)))
+		if !w.owned {
+			w.printer.Prompt(started.Runwire().Prompt)
+		}
+	}
+	w.printer.Print(e)
+}

@@ -1,0 +1,74 @@
+package terminal
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/streamer/httpapi"
+)
+
+// Transcript shows a thread as its runs were shown.
+func (p *Printer) Transcript(transcript *httpapi.Transcript) {
+	for _, message := range transcript.Messages {
+		switch message.Role {
+		case event.RoleUser:
+			p.Prompt(message.Content)
+		case event.RoleTool:
+			p.result(cmp.Or(message.Content, message.Error), message.Error != "")
+		default:
+			p.gap()
+			p.text(p.cleaner.whole(message.Content))
+			p.endText()
+			for _, call := range message.ToolCalls {
+				p.call(call.Function.Name, call.Function.Arguments)
+			}
+		}
+	}
+	if len(transcript.Changes) > 0 {
+		p.gap()
+	}
+	for _, change := range transcript.Changes {
+		switch {
+		case change.Omitted != "":
+			p.omitted(change.Path, change.Omitted)
+		case change.Binary:
+			p.line(yellow, "± ", OneLine(change.Path)+"  binary")
+		default:
+			p.line(yellow, "± ", fmt.Sprintf("%s  +%d -%d", OneLine(change.Path), change.Insertions, change.Deletions))
+		}
+	}
+}
+
+// Patch shows all of a patch, for review.
+func (p *Printer) Patch(patch io.Reader) error {
+	for lines, inHeader := bufio.NewReader(patch), false; ; {
+		line, err := lines.ReadString('\n')
+		inHeader = strings.HasPrefix(line, "diff --git ") || inHeader && !strings.HasPrefix(line, "@@")
+		look := diffStyle(line)
+		if inHeader {
+			look = bold
+		}
+		p.write(look, Visible(strings.TrimSuffix(line, "\n")))
+		p.endLine()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func diffStyle(line string) style {
+	switch {
+	case strings.HasPrefix(line, "+"):
+		return green
+	case strings.HasPrefix(line, "-"):
+		return red
+	}
+	return faint
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/scene"
+)
+
+var runName = regexp.MustCompile(`Run (\S+), in thread`)
+
+func TestAThreadFromPromptToPatch(t *testing.T) {
+	u := newUser(t)
+	repo := u.Repo()
+	u.Sandbox(repo.AsWorkspace)
+	const thread = "owner/app#1 ü"
+	first := u.runs(`rw run app --thread "$1" -l team=docs 'echo "**one**"; printf "a\r\n\033[2J\377" > a.txt'`, thread)
+	u.has(first, "\n**one**\n", "± a.txt (created)", "✓ Succeeded")
+	output := u.runs(`echo 'echo two; echo b > b.txt' | rw run app -t "$1"`, thread)
+	u.has(output, "± a.txt\n± b.txt\n  │ @@ -0,0 +1 @@\n  │ +b\n", "files changed: 2")
+	second := runName.FindStringSubmatch(output)[1]
+
+	u.runs(`git clone -q "$2" clone; cd clone; rw diff "agentrun.runwire.dev/$1" | git apply`, second, repo.Dir)
+	if got, err := os.ReadFile(filepath.Join(u.dir, "clone", "a.txt")); string(got) != "a\r\n\x1b[2J\xff" {
+		t.Errorf("the patch gave %q, %v", got, err)
+	}
+	if turn := u.runs(`rw diff --turn "$1"`, second); !strings.Contains(turn, "b.txt") || strings.Contains(turn, "a.txt") {
+		t.Errorf("the turn's patch is:\n%s", turn)
+	}
+	u.has(u.runs(`rw logs "$1"`, second), "> echo two", "\ntwo\n", "✓ Succeeded")
+	u.has(u.runs(`rw transcript app "$1"`, thread), "\n**one**\n", "> echo two", "\ntwo\n", "± b.txt  +1 -0")
+	u.has(u.runs(`rw transcript app "$1" -o json`, thread), `"content": "two\n"`)
+	u.has(u.runs(`rw threads app -l team=docs`), "THREAD", thread)
+	u.has(u.runs(`rw threads app -l team=other`), "No threads")
+	u.has(u.runs(`rw threads app "$1"`, thread), second+"   Succeeded   2")
+
+	var order event.Order
+	var last event.Event
+	for line := range strings.Lines(u.runs(`rw logs -o json "$1"`, second)) {
+		var err error
+		last, err = event.Unmarshal([]byte(line))
+		u.Must(err)
+		u.Must(order.Observe(last))
+	}
+	if last.Type() != event.TypeRunFinished {
+		t.Errorf("the last line is a %s", last.Type())
+	}
+}
+
+func TestAPromptAsEditorsSaveIt(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	for _, saved := range []string{"\ufeffecho é\r\necho b\r\n", "\xff\xfee\x00c\x00h\x00o\x00 \x00\xe9\x00;\x00e\x00c\x00h\x00o\x00 \x00b\x00\r\x00\n\x00"} {
+		u.Must(os.WriteFile(filepath.Join(u.dir, "task"), []byte(saved), 0o600))
+		u.has(u.runs(`rw run app -t one - < task`), "é\nb\n")
+	}
+}
+
+func TestBadInput(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	for script, words := range map[string]string{
+		`rw run`:                              "usage: runwire run SANDBOX [PROMPT]",
+		`rw run app fix the tests`:            "usage:",
+		`rw run nope hi`:                      "no Sandbox named nope",
+		`rw run app </dev/null`:               "no text",
+		`rw run app hi --thread ""`:           "--thread is empty",
+		`printf '\351' | rw run app`:          "not UTF-8",
+		`yes | rw run app`:                    "over 4 MiB",
+		`rw run app hi --attach missing.png`:  "missing.png",
+		`rw logs nope`:                        "nope",
+		`rw threads app -o yaml`:              "text or json",
+		`rw threads app --context nope`:       "nope",
+		`rw threads app --token nope`:         "does not accept this token",
+		`rw threads app --server example`:     "not the URL",
+		`rw token app t --duration 0s`:        "at least 1s",
+		`KUBECONFIG=/dev/null rw threads app`: "no cluster to ask",
+	} {
+		u.has(u.exits(1, script), words)
+	}
+}
+
+func TestExitCodesTellEndingsApart(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	failed := u.exits(2, `rw run app -t one 'echo broken >&2; exit 7'`)
+	u.has(failed, "✗ Failed (agent_failed)", "broken")
+	u.exits(2, `rw logs -f "$1"`, runName.FindStringSubmatch(failed)[1])
+	u.runs(`rw logs "$1"`, runName.FindStringSubmatch(failed)[1])
+
+	name := strings.TrimSpace(u.runs(`rw run app -t one --detach "$1"`, "echo at work $((1+1)); "+u.Gate().Wait))
+	u.atTerminal("logs", "-f", name).shows("at work 2").press(ctrlC).exits(130)
+	if sofar := u.runs(`rw logs "$1"`, name); !strings.Contains(sofar, "at work 2") || strings.Contains(sofar, "Cancelled") {
+		t.Errorf("Ctrl-C in logs left:\n%s", sofar)
+	}
+	u.has(u.exits(3, `rw cancel "$1"; rw logs -f "$1"`, name), "■ Cancelled")
+}
+
+func TestCtrlCCancelsAndWaitsForTheEnding(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	screen := u.atTerminal("run", scene.SandboxName, "echo kept > a; echo at work; "+u.Gate().Wait).shows("at work").press(ctrlC).exits(3)
+	u.has(screen, "Cancelling.", "+kept", "■ Cancelled")
+}
+
+func TestNoEscapeSequenceOfAnAgentReachesTheTerminal(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	const hostile = "\x1b]0;title\a\x1b[2J\u009b2J\u202e\r\b"
+	script := `printf '%s\n' '` + hostile + `text' | tee 'name` + hostile + `' file; cat file >&2; exit 1`
+	screens := []string{u.atTerminal("run", "app", "-t", hostile, script).exits(2)}
+	name := runName.FindStringSubmatch(screens[0])[1]
+	for _, args := range [][]string{
+		{"logs", name}, {"logs", name, "-o", "json"}, {"threads", "app"}, {"threads", "app", "-o", "json"},
+		{"transcript", "app", hostile}, {"transcript", "app", hostile, "-o", "json"}, {"diff", name},
+	} {
+		screens = append(screens, u.atTerminal(args...).exits(0))
+	}
+	u.has(screens[len(screens)-1], "\x1b[32m+\\u001b]0;title\\u0007")
+	u.has(u.runs(`rw diff "$1"`, name), "+"+hostile+"text\n")
+
+	ours := regexp.MustCompile("\x1b\\[[0-9;]+m|\r\n")
+	u.env = append(u.env, "NO_COLOR=1")
+	plain := u.atTerminal("logs", name).exits(0) + u.runs(`NO_COLOR= rw logs "$1"`, name)
+	if strings.Contains(plain, "\x1b") {
+		t.Errorf("NO_COLOR or a pipe got %q", plain)
+	}
+	for _, screen := range screens {
+		if rest := ours.ReplaceAllString(screen, ""); !utf8.ValidString(rest) || strings.ContainsFunc(rest, unicode.IsControl) || strings.Contains(rest, "\u202e") {
+			t.Errorf("the terminal got %q", screen)
+		}
+	}
+}
+
+func TestDiffFailsWhenThePatchLacksAFile(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	output := u.runs(`rw run app 'mkdir .GIT; echo a > .GIT/a; echo b > b'`)
+	u.has(output, ".GIT/a is left out of the patch")
+	u.has(u.exits(1, `rw diff "$1"`, runName.FindStringSubmatch(output)[1]), "+b\n", "leaves out 1 of")
+}
