@@ -5,10 +5,16 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/runwire
 CONTROLLER_GEN := $(CACHE)/controller-gen@v0.23.0/controller-gen
 GOLANGCI_LINT := $(CACHE)/golangci-lint@v2.15.0/golangci-lint
 HELM := $(or $(shell command -v helm),$(CACHE)/helm@v4.3.2/helm)
+GORELEASER := $(or $(shell command -v goreleaser),$(CACHE)/goreleaser@v2.17.0/goreleaser)
+
+# The base of make dist's images: a reference, or an archive whose name ends in .tar and may hold {arch}.
+BASE_IMAGE ?= buildpack-deps:bookworm-scm
+IMAGE_ARCHS ?= amd64 arm64
+VERSION := $(shell sed -n 's/^appVersion: //p' charts/runwire/Chart.yaml)
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd charts/runwire/files docs/resources.md
 
-.PHONY: help build demo test lint generate bench bench-cluster e2e-deps e2e
+.PHONY: help build demo test lint generate bench bench-cluster e2e-deps e2e dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1	/p' $(MAKEFILE_LIST) | expand -t 12
@@ -51,6 +57,10 @@ e2e-deps: ## Fetch all that the end-to-end tests need from the network
 e2e: ## Run the end-to-end tests on the cluster in KUBECONFIG (see test/e2e/README.md)
 	go test -tags e2e -count=1 -parallel 4 -timeout 20m ./test/e2e/... ./streamer/...
 
+dist: $(GORELEASER) $(HELM) ## Build a release into dist/: archives, images, the chart and install.yaml
+	VERSION=$(VERSION) $(GORELEASER) release --snapshot --clean --timeout 2h
+	VERSION=$(VERSION) HELM='$(HELM)' BASE_IMAGE='$(BASE_IMAGE)' IMAGE_ARCHS='$(IMAGE_ARCHS)' hack/dist.sh
+
 install-tool = GOBIN=$(@D) go install $(1)@$(lastword $(subst @, ,$(@D)))
 $(CONTROLLER_GEN):
 	$(call install-tool,sigs.k8s.io/controller-tools/cmd/controller-gen)
@@ -58,3 +68,5 @@ $(GOLANGCI_LINT):
 	$(call install-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint)
 $(CACHE)/helm@%/helm:
 	$(call install-tool,helm.sh/helm/v4/cmd/helm)
+$(CACHE)/goreleaser@%/goreleaser:
+	$(call install-tool,github.com/goreleaser/goreleaser/v2)
