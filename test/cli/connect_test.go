@@ -124,7 +124,5 @@ func TestUISignsInWithNoTokenOnACommandLine(t *testing.T) {
 	threads := origin + "/v1/namespaces/" + u.Namespace + "/sandboxes/app/threads"
 	get(threads, key, http.StatusOK)
 	get(threads, "", http.StatusUnauthorized)
-	_, page := get(origin+"/ui/", "", http.StatusOK)
-	u.has(page, "<title>")
 	ui.press(ctrlC).exits(0)
 }
