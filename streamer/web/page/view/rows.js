@@ -1,0 +1,55 @@
+// A list of rows of one height, of which only those in view are in the DOM.
+
+import {el, render} from './dom.js';
+import {redraw} from './screen.js';
+
+// Browsers cap an element's height. A longer list scrolls faster instead.
+const MAX_HEIGHT_PX = 8_000_000;
+const SPARE_ROWS = 12;
+
+export class Rows {
+  #count = 0;
+  #drawn;
+
+  constructor(viewport, rowHeight) {
+    Object.assign(this, {viewport, rowHeight, sheet: el('div', {class: 'sheet'}), spacer: el('div')});
+    viewport.append(this.sheet, this.spacer);
+    viewport.style.setProperty('--row', `${rowHeight}px`);
+    viewport.addEventListener('scroll', redraw);
+    new ResizeObserver(redraw).observe(viewport);
+  }
+
+  get #height() { return Math.min(this.#count * this.rowHeight, MAX_HEIGHT_PX); }
+
+  get #rowsPerPixel() {
+    const visible = this.viewport.clientHeight;
+    return this.#height < MAX_HEIGHT_PX ? 1 / this.rowHeight : (this.#count - visible / this.rowHeight) / (this.#height - visible);
+  }
+
+  /** The row at the top, with a fraction. */
+  get top() { return this.viewport.scrollTop * this.#rowsPerPixel; }
+  set top(row) { this.viewport.scrollTop = row / this.#rowsPerPixel; }
+
+  get visible() { return this.viewport.clientHeight / this.rowHeight; }
+
+  set count(count) {
+    this.#count = count;
+    this.spacer.style.height = `${this.#height}px`;
+  }
+
+  reveal(row) {
+    if (row < this.top) this.top = row;
+    else if (row + 1 > this.top + this.visible) this.top = row + 1 - this.visible;
+  }
+
+  /** Draws the rows in view, unless they and all of inputs are as they were. */
+  draw(rowView, ...inputs) {
+    const top = Math.min(this.top, Math.max(0, this.#count - this.visible));
+    const first = Math.max(0, Math.floor(top) - SPARE_ROWS), end = Math.min(this.#count, Math.ceil(top + this.visible) + SPARE_ROWS);
+    this.sheet.style.top = `${Math.round(top / this.#rowsPerPixel - (top - first) * this.rowHeight)}px`;
+    const now = [first, end, ...inputs];
+    if (now.every((input, index) => input === this.#drawn?.[index])) return;
+    this.#drawn = now;
+    render(this.sheet, Array.from({length: Math.max(0, end - first)}, (_, offset) => rowView(first + offset)));
+  }
+}
