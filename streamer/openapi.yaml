@@ -8,6 +8,20 @@ security:
   - browserTokenInQuery: []
 
 paths:
+  /v1/namespaces/{namespace}/sandboxes:
+    parameters:
+      - $ref: "#/components/parameters/namespace"
+    get:
+      operationId: listSandboxes
+      summary: List Sandboxes, with their pools
+      x-verbs: [list]
+      responses:
+        "200":
+          description: The namespace's Sandboxes, by name.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/SandboxList"}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/namespaces/{namespace}/sandboxes/{sandbox}/chat:
     parameters:
       - $ref: "#/components/parameters/namespace"
@@ -384,6 +398,30 @@ components:
         branch: {type: string}
         changes: {type: object, properties: {files: {type: integer}, insertions: {type: integer}, deletions: {type: integer}}}
 
+    SandboxList:
+      type: object
+      required: [sandboxes]
+      properties:
+        sandboxes: {type: array, items: {$ref: "#/components/schemas/Sandbox"}}
+    Sandbox:
+      type: object
+      required: [name, harness, ready, pool]
+      properties:
+        name: {type: string}
+        harness: {type: string}
+        model: {type: string}
+        ready: {type: boolean}
+        reason: {type: string, description: That of the Ready condition.}
+        message: {type: string}
+        pool: {$ref: "#/components/schemas/Pool"}
+    Pool:
+      type: object
+      required: [warm, wantedWarm, pods, maxPods]
+      properties:
+        warm: {type: integer}
+        wantedWarm: {type: integer}
+        pods: {type: integer}
+        maxPods: {type: integer}
     ThreadList:
       type: object
       required: [threads, page]

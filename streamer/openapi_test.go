@@ -38,6 +38,7 @@ func TestOpenAPIListsTheRoutesAndTheirVerbs(t *testing.T) {
 func TestOpenAPIHasEveryField(t *testing.T) {
 	for _, body := range []any{
 		httpapi.Page{}, httpapi.Transcript{}, httpapi.Message{}, httpapi.Change{}, httpapi.RunList{}, httpapi.Run{},
+		httpapi.SandboxList{}, httpapi.Sandbox{}, httpapi.Pool{},
 		httpapi.ThreadList{}, httpapi.Thread{}, httpapi.TokenRequest{}, httpapi.Token{},
 	} {
 		kind := reflect.TypeOf(body)

@@ -10,6 +10,7 @@ import (
 
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/internal/auth"
+	"runwire.dev/runwire/streamer/web"
 )
 
 const apiRoot = "/v1/namespaces/{namespace}"
@@ -27,6 +28,7 @@ type route struct {
 func needs(verbs ...auth.Verb) []auth.Verb { return verbs }
 
 var routes = []route{
+	{http.MethodGet, "/sandboxes", (*server).listSandboxes, needs(auth.List)},
 	{http.MethodPost, "/sandboxes/{sandbox}/chat", (*server).startChat, needs(auth.Create, auth.Get)},
 	{http.MethodGet, "/sandboxes/{sandbox}/chat", (*server).openChat, needs(auth.Get)},
 	{http.MethodPost, "/sandboxes/{sandbox}/chat/cancel", (*server).cancelChat, needs(auth.Patch)},
@@ -54,6 +56,7 @@ func (s *server) handler() http.Handler {
 			writeProblem(w, r, httpapi.Problemf(http.StatusMethodNotAllowed, "This path takes %s.", strings.Join(allowed, " or ")))
 		})
 	}
+	web.Register(mux)
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", s.checkReady)
 	mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) {

@@ -77,7 +77,9 @@ func slim(object any) (any, error) {
 			o.Spec.Prompt = ""
 		}
 	case *v1alpha1.Sandbox:
-		o.ManagedFields, o.Annotations, o.Spec = nil, nil, v1alpha1.SandboxSpec{Transcript: o.Spec.Transcript}
+		harness := v1alpha1.Harness{Name: o.Spec.Harness.Name, Model: o.Spec.Harness.Model}
+		o.ManagedFields, o.Annotations = nil, nil
+		o.Spec = v1alpha1.SandboxSpec{Harness: harness, Lifecycle: o.Spec.Lifecycle, Transcript: o.Spec.Transcript}
 	}
 	return object, nil
 }
