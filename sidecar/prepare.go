@@ -72,7 +72,7 @@ func (p *pod) prepare(ctx context.Context, ref, commit string, from *checkpoint.
 		}
 	}
 	if from != nil {
-		if err := snapshot.Restore(ctx, p.home, from.Session, blobs); err != nil {
+		if err := p.restoreSession(ctx, from.Session, blobs); err != nil {
 			return err
 		}
 	}
@@ -81,6 +81,17 @@ func (p *pod) prepare(ctx context.Context, ref, commit string, from *checkpoint.
 	}
 	p.thread.ref = ref
 	return p.workspace.Seal(ctx)
+}
+
+// restoreSession first removes what an agent that waited on this pod has left: a database's
+// journal, for one, would corrupt the restored database.
+func (p *pod) restoreSession(ctx context.Context, files []checkpoint.File, blobs checkpoint.Source) error {
+	for _, path := range p.driver.SessionPaths {
+		if err := p.home.RemoveAll(path); err != nil {
+			return err
+		}
+	}
+	return snapshot.Restore(ctx, p.home, files, blobs)
 }
 
 // progress tells the run that waits for the pod, if there is one, what the pod is doing.

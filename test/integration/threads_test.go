@@ -116,6 +116,18 @@ func TestASessionIDContinuesItsThreadAndAForkHasItsOwn(t *testing.T) {
 	s.Run("after-fork", "word-e", bySession(fork)).Prints("word-a word-c word-e ")
 }
 
+func TestARestoreReplacesTheSessionFilesThatThePodHad(t *testing.T) {
+	s := parallel(t)
+	s.Sandbox(withMemory, noIdlePods, func(spec *sandboxSpec) {
+		// Each pod makes a file of its own name, and the agent adds their number to its answer.
+		spec.Workspace.Setup = []string{"mkdir -p ~/.claude/projects; mktemp ~/.claude/projects/journal.XXXXXX"}
+		spec.Harness.Command[2] = strings.Replace(spec.Harness.Command[2], `cat "$memory"`, `cat "$memory"; ls ~/.claude/projects | grep -c journal`, 1)
+	})
+	s.Run("first", "word-a", inThread).Prints("word-a 1")
+	awaitNoPods(s)
+	s.Run("second", "word-b", inThread).Prints("word-a word-b 1")
+}
+
 func TestAForkStartsFromThatRunsFiles(t *testing.T) {
 	s := parallel(t)
 	s.Sandbox(s.Repo().AsWorkspace)
