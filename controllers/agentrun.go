@@ -22,6 +22,9 @@ const (
 	defaultTimeout = time.Hour
 	// recheck is how often a run is looked at unasked, since a pod's report can be lost.
 	recheck = 10 * time.Second
+	// queueRecheck is for a run behind others, which is woken when its turn comes. Looking at
+	// each of a long queue often would be work that grows with the square of its length.
+	queueRecheck = 10 * time.Minute
 )
 
 type runReconciler struct {
@@ -39,10 +42,13 @@ type pass struct {
 	// run is a copy whose status the pass edits.
 	run *v1alpha1.AgentRun
 	// gone is set if the AgentRun is deleted, and only its log is left to end.
-	gone bool
-	tail runlog.Tail
+	gone  bool
+	began runlog.Moment
+	tail  runlog.Tail
 	// inLine keeps the run's place among those that wait for a pod.
 	inLine bool
+	// behind is set if the run waits for others, which wake it.
+	behind bool
 	// quiet leaves the status for the next pass, which is moments away.
 	quiet bool
 	again time.Duration
@@ -61,7 +67,7 @@ func (r *runReconciler) Reconcile(ctx context.Context, id runlog.Run) (reconcile
 	if n == nil || n.finished && !gone {
 		return reconcile.Result{}, nil // the watch has news of it on the way
 	}
-	p := &pass{runReconciler: r, notes: n, id: id, run: run.DeepCopy(), gone: gone, again: recheck}
+	p := &pass{runReconciler: r, notes: n, id: id, run: run.DeepCopy(), gone: gone, began: r.Log.Now(), again: queueRecheck}
 	if !n.finished {
 		err = p.advance(ctx)
 	}
@@ -76,22 +82,29 @@ func (r *runReconciler) Reconcile(ctx context.Context, id runlog.Run) (reconcile
 	}
 	if n.finished {
 		if gone {
-			r.memory.forget(id)
+			r.forget(run)
 		}
 		return reconcile.Result{}, nil
+	}
+	if !p.behind {
+		p.lookAgainIn(recheck)
 	}
 	return reconcile.Result{RequeueAfter: p.again}, nil
 }
 
 func (p *pass) advance(ctx context.Context) error {
-	if err := p.openLog(ctx); err != nil {
+	// The status, the notes and the pod itself remember a claim that a NATS server which lost writes does not.
+	p.memory.update(p.id, func(n *notes) { p.owner = cmp.Or(p.owner, p.run.Status.Pod, n.reportedBy) })
+	err := p.openLog(ctx)
+	if errors.Is(err, runlog.ErrFenced) {
+		return err
+	} else if err != nil {
 		p.showLogTrouble(err)
 		return err
 	}
-	var err error
-	// The status and the notes remember a pod that a NATS server which lost writes does not.
-	switch p.owner = cmp.Or(p.tail.Writer, p.owner, p.run.Status.Pod); {
+	switch p.owner = cmp.Or(p.tail.Writer, p.owner); {
 	case p.tail.Ended:
+	case p.owner == "" && p.offerIsInDoubt(ctx):
 	case p.owner != "":
 		err = p.supervise(ctx)
 	default:

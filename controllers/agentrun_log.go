@@ -7,7 +7,6 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
-	"runwire.dev/runwire/internal/checkpoint"
 	"runwire.dev/runwire/internal/control"
 	"runwire.dev/runwire/internal/runlog"
 )
@@ -21,16 +20,13 @@ func (p *pass) openLog(ctx context.Context) error {
 		p.namespaces.Store(p.id.Namespace, true)
 	}
 	var err error
-	if p.tail, err = p.Log.Tail(ctx, p.id); errors.Is(err, runlog.ErrNoStream) {
+	if p.tail, err = p.author.Open(ctx, p.Log, p.id); errors.Is(err, runlog.ErrNoStream) {
 		p.namespaces.Delete(p.id.Namespace)
 	}
 	if err == nil {
 		p.run.Status.ThreadID, err = p.resolveThread(ctx)
 	}
-	if err != nil || p.tail.Number > 0 || cmp.Or(p.owner, p.run.Status.Pod) != "" {
-		return err
-	}
-	if err := p.Log.MarkOpen(ctx, p.id); err != nil {
+	if err != nil || p.tail.Number > 0 || p.owner != "" {
 		return err
 	}
 	return p.write(ctx, p.startedEvent())
@@ -66,7 +62,7 @@ func (p *pass) startedEvent() *event.RunStarted {
 }
 
 func (p *pass) write(ctx context.Context, events ...event.Event) (err error) {
-	if p.tail, err = p.Log.Append(ctx, p.id, p.tail, events...); err != nil && !errors.Is(err, runlog.ErrFenced) {
+	if p.tail, err = p.author.Append(ctx, p.Log, p.id, p.tail, events...); err != nil && !errors.Is(err, runlog.ErrFenced) {
 		p.showLogTrouble(err)
 	}
 	return err
@@ -127,41 +123,4 @@ func (p *pass) end(ctx context.Context, failure *event.RunError) error {
 		events = []event.Event{started}
 	}
 	return p.write(ctx, append(events, ending.Event(started))...)
-}
-
-// finish acts on a log's ending. Each step may be done again after a crash.
-func (p *pass) finish(ctx context.Context) error {
-	ending, err := p.Log.Last(ctx, p.id, p.tail)
-	if err != nil {
-		return err
-	}
-	left, thread := ending.Common().Runwire(), threadOf(p.run)
-	if left.Checkpoint != "" {
-		if err := p.Log.Advance(ctx, thread, runlog.Head{Checkpoint: checkpoint.BlobID(left.Checkpoint), Position: p.tail.Position}); err != nil {
-			return err
-		}
-	}
-	if err := p.noteSession(ctx, left.SessionID); err != nil {
-		return err
-	}
-	p.memory.update(p.id, func(n *notes) { n.ended = true })
-	p.wakeThread(ctx, thread)
-	p.fleet.wakeLine(sandboxOf(p.run))
-	p.sandboxes.wakeAfter(sandboxOf(p.run), poolDelay)
-	if err := p.Log.MarkEnded(ctx, p.id); err != nil {
-		return err
-	}
-	p.showEnding(ending)
-	return nil
-}
-
-func (p *pass) noteSession(ctx context.Context, sessionID string) error {
-	if sessionID == "" || sessionID == p.sessionNoted {
-		return nil
-	}
-	err := p.Log.NoteSession(ctx, p.id.Namespace, p.run.Spec.Sandbox, sessionID, p.run.ThreadID())
-	if err == nil {
-		p.sessionNoted = sessionID
-	}
-	return err
 }

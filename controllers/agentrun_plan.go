@@ -23,7 +23,7 @@ func (p *pass) plan(ctx context.Context, sandbox *v1alpha1.Sandbox) (*control.Jo
 	if t, err := p.checkSession(ctx); t != nil || err != nil {
 		return nil, t, err
 	}
-	if t := p.checkTurn(ctx); t != nil {
+	if t := p.checkTurn(); t != nil {
 		return nil, t, nil
 	}
 	job := &control.Job{
@@ -82,21 +82,20 @@ func (p *pass) unknownSession() *trouble {
 		p.run.Spec.Sandbox, p.run.Spec.SessionID)
 }
 
-func (p *pass) checkTurn(ctx context.Context) *trouble {
-	// A run that came by its sessionId is in its thread's index once its status names the thread.
-	// The pod is busy with one run at a time in any case.
-	first := p.firstInThread(ctx, threadOf(p.run))
-	if first == nil || first.UID == p.run.UID {
+func (p *pass) checkTurn() *trouble {
+	p.memory.file(p.run) // a run that came by its sessionId has only now been given its thread
+	before, ok := p.memory.before(p.id, p.Log.Now())
+	if p.behind = ok; !ok {
 		return nil
 	}
-	return waiting(v1alpha1.ReasonQueued, "Waiting for run %s of the same thread.", first.Name)
+	return waiting(v1alpha1.ReasonQueued, "Waiting for run %s of the same thread.", before.Name)
 }
 
 // findCheckpoint sets where the job goes on from.
 func (p *pass) findCheckpoint(ctx context.Context, job *control.Job) (*trouble, error) {
 	job.Source = threadOf(p.run)
 	head, err := p.Log.Head(ctx, job.Source)
-	job.Checkpoint = head.Checkpoint
+	job.Checkpoint, job.Turn = head.Checkpoint, head.Turn+1
 	switch {
 	case err != nil:
 		return nil, err

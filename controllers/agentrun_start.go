@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,6 +67,32 @@ func (p *pass) start(ctx context.Context) error {
 	return p.offer(ctx, m, job)
 }
 
+// offerIsInDoubt holds the run after a break, until the pod that it was offered to says whether
+// it took it: NATS may have lost the claim. A pod that cannot say is taken to have the run.
+func (p *pass) offerIsInDoubt(ctx context.Context) bool {
+	if p.offeredTo == "" || !p.began.BrokeSince(p.offeredOn) {
+		return false
+	}
+	address := runlog.Pod{Namespace: p.id.Namespace, Name: p.offeredTo}
+	m := p.fleet.get(ctx, address)
+	p.doubtingFrom = cmp.Or(p.doubtingFrom, time.Now())
+	switch {
+	case m == nil || hasStopped(m.pod) || m.report != nil && m.report.Run.Run == p.id:
+		p.owner = p.offeredTo
+	case m.reported.BrokeSince(p.offeredOn) && m.report != nil:
+		p.offeredOn, p.offeredAt, p.doubtingFrom = p.began, time.Now(), time.Time{}
+		return false
+	case time.Since(p.doubtingFrom) > stopPatience:
+		p.owner, p.podTrouble = p.offeredTo, fatal(event.CodePodLost, "Pod %s may have taken the run, and does not answer.", p.offeredTo)
+	default:
+		p.askForReport(address)
+		p.lookAgainIn(offerInterval)
+		return true
+	}
+	p.lookAgainIn(time.Millisecond)
+	return true
+}
+
 // getPod returns a pod that can take the run now, or why there is none.
 func (p *pass) getPod(ctx context.Context, b *blueprint) (*member, *trouble, error) {
 	placed := p.fleet.place(ctx, b, p.memory.ticket(p.run), threadOf(p.run))
@@ -82,6 +109,7 @@ func (p *pass) getPod(ctx context.Context, b *blueprint) (*member, *trouble, err
 		return nil, nil, err
 	}
 	if m == nil {
+		p.behind = placed.ahead > 0
 		return nil, waiting(v1alpha1.ReasonQueued, "Waiting for a pod: Sandbox %q is at its lifecycle.maxPods of %d.",
 			b.sandbox.Name, b.sandbox.Spec.Lifecycle.MaxPods), nil
 	}
@@ -103,7 +131,7 @@ func (p *pass) getPod(ctx context.Context, b *blueprint) (*member, *trouble, err
 // offer sends the run to a pod. The pod takes it by writing to the log, which only one can do.
 func (p *pass) offer(ctx context.Context, m *member, job *control.Job) error {
 	if p.offeredTo != m.pod.Name {
-		p.offeredTo, p.offeredAt, p.quiet = m.pod.Name, time.Now(), true
+		p.offeredTo, p.offeredAt, p.offeredOn, p.quiet = m.pod.Name, time.Now(), p.began, true
 	}
 	switch waited := time.Since(p.offeredAt); {
 	case waited > offerPatience && p.Log.Check() == nil:

@@ -8,7 +8,6 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
-	"runwire.dev/runwire/internal/runlog"
 )
 
 const (
@@ -20,8 +19,11 @@ const (
 
 // supervise follows a run that a pod has taken. The pod writes the ending unless it cannot.
 func (p *pass) supervise(ctx context.Context) error {
-	address := runlog.Pod{Namespace: p.id.Namespace, Name: p.owner}
-	m := p.fleet.find(ctx, sandboxOf(p.run), func(m *member) bool { return m.pod.Name == p.owner })
+	address := p.ownerAddress()
+	m := p.fleet.get(ctx, address)
+	if m != nil && time.Since(m.reported.Time()) > recheck && time.Since(p.offeredAt) > offerInterval {
+		p.askForReport(address)
+	}
 	p.run.Status.Pod = p.owner
 	if m != nil && m.report != nil && m.report.Run.Run == p.id {
 		if err := p.noteSession(ctx, m.report.Run.SessionID); err != nil {

@@ -33,9 +33,10 @@ type fleet struct {
 
 // member is one pod. Outside the fleet's lock, only copies are used.
 type member struct {
-	pod    *corev1.Pod // shared with the cache
-	added  time.Time
-	report *control.Report // nil until the pod's containers are up
+	pod      *corev1.Pod // shared with the cache
+	added    time.Time
+	report   *control.Report // nil until the pod's containers are up
+	reported runlog.Moment
 	// idleSince is when its last run ended.
 	idleSince time.Time
 	// promised is the key of the thread that the pod was picked for, for the run takenBy.
@@ -124,14 +125,29 @@ func (f *fleet) observe(pod *corev1.Pod, deleted bool) member {
 }
 
 func (f *fleet) noteReport(address runlog.Pod, report control.Report) (sandbox client.ObjectKey, thread string, known bool) {
+	now := f.Log.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m := f.members[address]
 	if m == nil {
 		return sandbox, "", false
 	}
-	m.report, m.idleSince = &report, time.Now().Add(-report.IdleFor)
+	m.report, m.reported, m.idleSince = &report, now, time.Now().Add(-report.IdleFor)
 	return sandboxOfPod(m.pod), m.thread(), true
+}
+
+// get returns a copy of a pod's record, or nil if it is gone.
+func (f *fleet) get(ctx context.Context, address runlog.Pod) *member {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	pod := new(corev1.Pod)
+	if f.client.Get(ctx, client.ObjectKey{Namespace: address.Namespace, Name: address.Name}, pod, client.UnsafeDisableDeepCopy) == nil {
+		return new(*f.member(pod))
+	}
+	if m := f.unseen[address]; m != nil {
+		return new(*m)
+	}
+	return nil
 }
 
 // find returns a copy of the first of a Sandbox's pods that matches, or nil.

@@ -22,6 +22,8 @@ type placement struct {
 	// create is set if member's pod is still to be created.
 	create bool
 	retire []*corev1.Pod
+	// ahead counts the runs that wait before this one.
+	ahead int
 }
 
 // place finds the pod for the run whose turn it is: its thread's, one from the pool, or a new one.
@@ -49,9 +51,9 @@ func (f *fleet) place(ctx context.Context, b *blueprint, t ticket, thread runlog
 	}
 
 	room := int(b.sandbox.Spec.Lifecycle.MaxPods) - len(members)
-	ahead := f.joinLocked(b.key(), t)
-	if short := ahead + 1 - len(pool) - max(room, 0); short > 0 {
-		p.retire = append(p.retire, f.makeRoom(ctx, members, short-min(room, 0))...)
+	if p.ahead = f.joinLocked(b.key(), t); p.ahead >= len(pool)+max(room, 0) {
+		// Only the first in line is woken when a pod falls idle, so it makes room for all.
+		p.retire = append(p.retire, f.makeRoom(ctx, members, len(f.lines[b.key()])-len(pool)-room)...)
 		return p
 	}
 	f.leaveLocked(b.key(), t)
@@ -105,7 +107,9 @@ func (f *fleet) makeRoom(ctx context.Context, members []*member, count int) (ret
 
 // isNeeded reports whether the pod's thread has a run to come. That run then decides its fate.
 func (f *fleet) isNeeded(ctx context.Context, m *member) bool {
-	return f.firstInThread(ctx, runlog.Thread{Namespace: m.pod.Namespace, Key: m.thread()}) != nil
+	// Just after a start, the cache has runs that the memory has not been told of.
+	return f.memory.hasRuns(runlog.Thread{Namespace: m.pod.Namespace, Key: m.thread()}) ||
+		len(f.unfinishedRuns(ctx, m.pod.Namespace, indexThread, m.thread())) > 0
 }
 
 // add counts a pod that the caller is about to create. The caller holds the lock.

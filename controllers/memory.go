@@ -2,49 +2,63 @@ package controllers
 
 import (
 	"cmp"
-	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
 )
 
 // runMemory holds what the controller knows of unfinished runs ahead of its cache.
 // None of it is needed after a restart.
 type runMemory struct {
-	mu       sync.Mutex
-	runs     map[runlog.Run]*notes
+	mu   sync.Mutex
+	runs map[runlog.Run]*notes
+	// threads holds each thread's runs in the order of their turns.
+	threads  map[runlog.Thread][]*notes
 	lastSeen time.Time
 }
 
 type notes struct {
 	// These are guarded by runMemory.mu.
-	seen    time.Time
-	deleted *v1alpha1.AgentRun // as it was last seen
-	ended   bool               // its thread can go on
-	podEnd  *trouble           // from the last that was seen of its pod
+	seen       time.Time
+	deleted    *v1alpha1.AgentRun // as it was last seen
+	ended      runlog.Moment      // since when its thread can go on
+	reportedBy string             // the pod that says it has the run
+	place      place
+	podEnd     *trouble // from the last that was seen of its pod
 
 	// Only the run's own reconcile uses the rest.
 	finished     bool // its final status is written
 	progress     string
 	owner        string
+	author       runlog.Author
 	timeout      time.Duration
 	offeredTo    string
 	offeredAt    time.Time
+	offeredOn    runlog.Moment
+	doubtingFrom time.Time
 	offeredTail  runlog.Tail
 	stoppingFrom time.Time
 	podTrouble   *trouble
 	sessionNoted string
+	ending       event.Event
+	recorded     runlog.Moment // when all that follows from the ending was written
 }
 
-func newRunMemory() *runMemory { return &runMemory{runs: map[runlog.Run]*notes{}} }
+func newRunMemory() *runMemory {
+	return &runMemory{runs: map[runlog.Run]*notes{}, threads: map[runlog.Thread][]*notes{}}
+}
 
 // noteSeen reports whether the run is new to this controller.
 func (m *runMemory) noteSeen(run *v1alpha1.AgentRun) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.runs[idOf(run)] != nil {
+	if n := m.runs[idOf(run)]; n != nil {
+		m.refile(n, run)
 		return false
 	}
 	// The status keeps microseconds, and no two runs may share one.
@@ -58,6 +72,7 @@ func (m *runMemory) noteSeen(run *v1alpha1.AgentRun) bool {
 		n.seen = run.Status.AcceptedAt.Time
 	}
 	m.runs[idOf(run)] = n
+	m.refile(n, run)
 	return true
 }
 
@@ -88,7 +103,16 @@ func (m *runMemory) knows(id runlog.Run) bool {
 func (m *runMemory) forget(id runlog.Run) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.runs, id)
+	if n := m.runs[id]; n != nil {
+		m.unfile(n)
+		delete(m.runs, id)
+	}
+}
+
+func (m *runMemory) all() []runlog.Run {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Keys(m.runs))
 }
 
 // ticket is a run's place in any queue.
@@ -106,24 +130,4 @@ func (m *runMemory) ticket(run *v1alpha1.AgentRun) ticket {
 	t := ticket{run: idOf(run), created: run.CreationTimestamp.Time, seen: time.Now().Add(time.Hour)}
 	m.update(t.run, func(n *notes) { t.seen = n.seen })
 	return t
-}
-
-// firstInThread returns the run whose turn it is: the one that has a pod, or else the oldest.
-func (o *operator) firstInThread(ctx context.Context, thread runlog.Thread) *v1alpha1.AgentRun {
-	var first *v1alpha1.AgentRun
-	var firstTicket ticket
-	runs := o.unfinishedRuns(ctx, thread.Namespace, indexThread, thread.Key)
-	for i := range runs {
-		run, ended := &runs[i], false
-		if o.memory.update(idOf(run), func(n *notes) { ended = n.ended }); ended {
-			continue
-		}
-		if run.Status.Pod != "" {
-			return run
-		}
-		if t := o.memory.ticket(run); first == nil || t.compare(firstTicket) < 0 {
-			first, firstTicket = run, t
-		}
-	}
-	return first
 }

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -37,7 +38,12 @@ func (o *operator) listen(ctx context.Context) error {
 // catchUp also finds the runs that were deleted while no controller watched.
 func (o *operator) catchUp(ctx context.Context) error {
 	open, err := o.Log.OpenRuns(ctx)
-	for _, run := range open {
+	for _, id := range open {
+		if run, _ := getRun(ctx, o.client, id); run != nil && run.Status.Phase.Finished() {
+			err = errors.Join(err, o.Log.Unmark(ctx, id)) // NATS has lost the first removal
+		}
+	}
+	for _, run := range append(open, o.memory.all()...) {
 		o.runs.wake(run)
 	}
 	for _, pod := range o.fleet.addresses() {
@@ -60,9 +66,12 @@ func (o *operator) takeReport(ctx context.Context, pod runlog.Pod, data []byte) 
 		return
 	}
 	if o.memory.knows(report.Run.Run) {
+		o.memory.update(report.Run.Run, func(n *notes) { n.reportedBy = pod.Name })
 		o.runs.wake(report.Run.Run)
 	}
-	o.wakeThread(ctx, runlog.Thread{Namespace: pod.Namespace, Key: thread})
+	key := runlog.Thread{Namespace: pod.Namespace, Key: thread}
+	o.wakeEnded(key)
+	o.wakeThread(key)
 	o.fleet.wakeLine(sandbox)
 	o.sandboxes.wakeAfter(sandbox, poolDelay)
 }

@@ -110,8 +110,7 @@ func (o *operator) runChanged(_ context.Context, object client.Object, deleted b
 	run := object.(*v1alpha1.AgentRun)
 	switch {
 	case run.Status.Phase.Finished():
-		o.memory.forget(idOf(run))
-		o.sandboxes.wakeAfter(sandboxOf(run), poolDelay)
+		o.forget(run)
 		if deleted || run.Spec.TTLSecondsAfterFinished == nil {
 			return
 		}
@@ -123,13 +122,24 @@ func (o *operator) runChanged(_ context.Context, object client.Object, deleted b
 	o.runs.wake(idOf(run))
 }
 
-func (o *operator) podChanged(ctx context.Context, object client.Object, deleted bool) {
+// forget is for a run that has finished. It wakes those that may have waited for that.
+func (o *operator) forget(run *v1alpha1.AgentRun) {
+	o.fleet.leave(sandboxOf(run), o.memory.ticket(run))
+	o.memory.forget(idOf(run))
+	o.wakeThread(threadOf(run))
+	o.fleet.wakeLine(sandboxOf(run))
+	o.sandboxes.wakeAfter(sandboxOf(run), poolDelay)
+}
+
+func (o *operator) podChanged(_ context.Context, object client.Object, deleted bool) {
 	m := o.fleet.observe(object.(*corev1.Pod), deleted)
+	thread := runlog.Thread{Namespace: object.GetNamespace(), Key: m.thread()}
 	if m.is(control.StateBusy) {
 		o.memory.update(m.report.Run.Run, func(n *notes) { n.podEnd = endOf(m.pod) })
 		o.runs.wake(m.report.Run.Run)
 	}
-	o.wakeThread(ctx, runlog.Thread{Namespace: object.GetNamespace(), Key: m.thread()})
+	o.wakeEnded(thread)
+	o.wakeThread(thread)
 	o.fleet.wakeLine(sandboxOfPod(object))
 	o.sandboxes.wakeAfter(sandboxOfPod(object), poolDelay)
 }
@@ -148,9 +158,16 @@ func (o *operator) secretChanged(ctx context.Context, secret client.Object, _ bo
 }
 
 // wakeThread wakes the run whose turn it is. Those behind it are woken when it ends.
-func (o *operator) wakeThread(ctx context.Context, thread runlog.Thread) {
-	if first := o.firstInThread(ctx, thread); first != nil {
-		o.runs.wake(idOf(first))
+func (o *operator) wakeThread(thread runlog.Thread) {
+	if first, ok := o.memory.first(thread, o.Log.Now()); ok {
+		o.runs.wake(first)
+	}
+}
+
+// wakeEnded wakes the thread's runs that may wait for their pod's word that they are durable.
+func (o *operator) wakeEnded(thread runlog.Thread) {
+	for _, run := range o.memory.ended(thread) {
+		o.runs.wake(run)
 	}
 }
 

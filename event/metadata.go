@@ -35,6 +35,8 @@ type RunwireMetadata struct {
 	Result     string   `json:"result,omitempty"`
 	Changes    *Changes `json:"changes,omitempty"`
 	Checkpoint string   `json:"checkpoint,omitempty"`
+	// Turn counts the thread's checkpoints, from 1.
+	Turn int `json:"turn,omitempty"`
 
 	// On file.changed: the files that its diff lacks.
 	Omitted []OmittedFile `json:"omitted,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"runwire.dev/runwire/event"
@@ -27,6 +28,9 @@ func (p *pod) recover(ctx context.Context) {
 	openErr := p.open()
 
 	files, _ := filepath.Glob(filepath.Join(p.runsDir(), "*.json"))
+	for _, file := range files {
+		p.reporter.note(func(s *status) { s.unsynced = append(s.unsynced, strings.TrimSuffix(filepath.Base(file), ".json")) })
+	}
 	for _, file := range files {
 		if err := p.recoverTurn(file, failure, openErr == nil && p.workspace.Sealed()); err != nil {
 			slog.Warn("A run's log was left as it is", "record", filepath.Base(file), "error", err)
@@ -58,6 +62,7 @@ func (p *pod) recoverTurn(file string, failure *event.RunError, hasWorkspace boo
 		t.discard()
 		return err
 	}
+	t.blobs = t.recorder.writer.Blobs(&p.thread.chunks)
 	t.prompted = t.prompted && hasWorkspace && !ended
 	p.reporter.update(func(s *status) {
 		s.up, s.busy, s.failure, s.thread = true, true, failure, t.Thread.Key

@@ -21,6 +21,7 @@ type status struct {
 	thread            string
 	run               control.RunReport
 	idleSince         time.Time
+	unsynced          []string
 	// progress is the latest step of getting ready, for a run that comes in the middle of it.
 	progress event.SandboxStatus
 }
@@ -60,7 +61,7 @@ func (r *reporter) update(change func(*status)) {
 	if !s.up {
 		return
 	}
-	report := control.Report{Failure: s.failure, Thread: s.thread, Run: s.run}
+	report := control.Report{Failure: s.failure, Thread: s.thread, Run: s.run, Unsynced: s.unsynced}
 	switch {
 	case s.busy:
 		report.State = control.StateBusy

@@ -50,6 +50,8 @@ type pod struct {
 	current  atomic.Pointer[turn]
 	// lingering counts the logs that NATS may not have synced yet.
 	lingering sync.WaitGroup
+	// lastSynced is closed when the last run is durable. It is nil before the first has ended.
+	lastSynced <-chan struct{}
 
 	// Only the main loop uses these, and before it the warm-up.
 	shim      *shim.Client

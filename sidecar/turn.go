@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,7 @@ type turnRecord struct {
 	Run         runlog.Run         `json:"run"`
 	Thread      runlog.Thread      `json:"thread"`
 	Credentials runlog.Credentials `json:"credentials"`
+	Turn        int                `json:"turn"`
 	HandedOver  uint64             `json:"handedOver"`
 	Session     session            `json:"session"`
 }
@@ -96,7 +98,6 @@ func (p *pod) take(ctx context.Context, offer *control.Assignment) {
 	if err != nil {
 		slog.Info("A run was not taken", "run", offer.Run.Name, "reason", err)
 		t.discard()
-		p.reporter.send()
 		return
 	}
 	p.thread.key, p.thread.served[t.Run.UID] = t.Thread.Key, true
@@ -123,7 +124,7 @@ func (t *turn) claim(ctx context.Context, offer *control.Assignment) (storing co
 		p.reporter.breakDown(failure)
 		return nil, nil, failure
 	}
-	t.HandedOver = t.job.Log.Tail.Number
+	t.HandedOver, t.Turn = t.job.Log.Tail.Number, t.job.Turn
 	if err := t.saveRecord(); err != nil {
 		p.reporter.breakDown(p.failure(err))
 		return nil, nil, err
@@ -134,8 +135,10 @@ func (t *turn) claim(ctx context.Context, offer *control.Assignment) (storing co
 		release()
 		return nil, nil, err
 	}
+	t.blobs = t.recorder.writer.Blobs(&p.thread.chunks)
 	t.claimed.Store(true)
 	p.reporter.note(func(s *status) {
+		s.unsynced = append(s.unsynced, t.Run.UID)
 		s.busy, s.thread, s.run = true, t.Thread.Key, control.RunReport{Run: t.Run, Progress: first.Message}
 	})
 	return storing, release, nil
@@ -173,7 +176,7 @@ func (t *turn) saveRecord() error {
 }
 
 func (t *turn) writerConfig() runlog.WriterConfig {
-	return runlog.WriterConfig{Run: t.Run, Pod: t.pod.config.Pod.Name, Spool: t.file(".spool"), Stalled: func(err error) {
+	return runlog.WriterConfig{Run: t.Run, Thread: t.Thread, Pod: t.pod.config.Pod.Name, Spool: t.file(".spool"), Stalled: func(err error) {
 		t.pod.reporter.update(func(s *status) {
 			if s.run.Stalled = ""; err != nil && s.run.Run == t.Run {
 				s.run.Stalled = err.Error()
@@ -185,6 +188,9 @@ func (t *turn) writerConfig() runlog.WriterConfig {
 func (t *turn) discard() {
 	t.log.Close()
 	_ = os.Remove(t.file(".json"))
+	t.pod.reporter.update(func(s *status) {
+		s.unsynced = slices.DeleteFunc(s.unsynced, func(uid string) bool { return uid == t.Run.UID })
+	})
 }
 
 // stopFor ends the run with failure, or without one as cancelled. The first reason stands.
@@ -220,8 +226,13 @@ func (t *turn) conclude(ctx context.Context, outcome error, release context.Canc
 	}
 	slog.Info("A run has ended", "run", t.Run.Name, "code", cmp.Or(t.ending.Failure, &event.RunError{}).Code)
 	p.reporter.update(func(s *status) { s.busy, s.idleSince = false, time.Now() })
+	earlier, synced := p.lastSynced, make(chan struct{})
+	p.lastSynced = synced
 	p.lingering.Go(func() {
-		<-writer.Done()
+		defer close(synced)
+		if <-writer.Done(); earlier != nil {
+			<-earlier // this run's checkpoint uses the chunks of the one before
+		}
 		release()
 		t.discard()
 	})

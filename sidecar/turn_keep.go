@@ -75,7 +75,7 @@ func (t *turn) saveCheckpoint(ctx context.Context) error {
 	manifest.Ref, manifest.SessionID, manifest.SessionSuffix = cmp.Or(p.thread.ref, manifest.Ref), t.Session.ID, t.Session.Suffix
 	id, err := manifest.Save(ctx, t.blobs)
 	if err = errors.Join(err, t.blobs.Flush()); err == nil {
-		p.thread.checkpoint, t.ending.Left.Checkpoint = id, string(id)
+		p.thread.checkpoint, t.ending.Left.Checkpoint, t.ending.Left.Turn = id, string(id), t.Turn
 	}
 	return err
 }

@@ -40,6 +40,8 @@ type Job struct {
 	// Checkpoint is the state to go on from. Source has it: this thread, or the one it forks from.
 	Checkpoint checkpoint.BlobID `json:"checkpoint,omitempty"`
 	Source     runlog.Thread     `json:"source"`
+	// Turn is the number that the run's checkpoint will have in its thread.
+	Turn int `json:"turn"`
 	// MoreTurns is set when another run is likely to come to this pod.
 	MoreTurns bool `json:"moreTurns,omitempty"`
 }
@@ -86,6 +88,8 @@ type Report struct {
 	IdleFor time.Duration `json:"idleFor,omitempty"`
 	// Run is the one whose log the pod has won: now if it is busy, or else last.
 	Run RunReport `json:"run,omitzero"`
+	// Unsynced has the UIDs of the runs that the pod has won and does not know to be durable yet.
+	Unsynced []string `json:"unsynced,omitempty"`
 }
 
 // RunReport is how far a pod has come with a run.

@@ -25,29 +25,38 @@ var ErrFenced = errors.New("another writer has taken the run's log")
 
 // Tail returns where a run's log stands.
 func (l *Log) Tail(ctx context.Context, run Run) (Tail, error) {
-	msg, err := l.lastMessage(ctx, logStream(run.Namespace), run.logSubject())
-	if msg == nil {
+	return tailOf(l.latest(ctx, logStream(run.Namespace), run.logSubject()))
+}
+
+func tailOf(last *nats.Msg, err error) (Tail, error) {
+	if last == nil {
 		return Tail{}, err
 	}
-	f, err := parseFrame(msg.Header, nil)
+	f, err := parseFrame(last.Header, nil)
 	return f.tail(), err
 }
 
 // Append writes events as the controller, provided that the log still stands at tail; if not,
 // it returns [ErrFenced]. After any error, some of the events may have been stored.
 func (l *Log) Append(ctx context.Context, run Run, tail Tail, events ...event.Event) (Tail, error) {
+	entries, err := encodeAfter(tail, events)
+	if err != nil {
+		return tail, err
+	}
+	return l.publish(ctx, run, tail, splitAll(entries, ""))
+}
+
+func encodeAfter(tail Tail, events []event.Event) (entries []Entry, err error) {
 	if tail.Ended {
-		return tail, ErrFenced
+		return nil, ErrFenced
 	}
-	var frames []frame
+	entries = make([]Entry, len(events))
 	for i, e := range events {
-		entry, err := encode(e, tail.Number+uint64(i)+1)
-		if err != nil {
-			return tail, err
+		if entries[i], err = encode(e, tail.Number+uint64(i)+1); err != nil {
+			return nil, err
 		}
-		frames = append(frames, split(entry, "")...)
 	}
-	return l.publish(ctx, run, tail, frames)
+	return entries, nil
 }
 
 func encode(e event.Event, number uint64) (Entry, error) {

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,9 +10,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"runwire.dev/runwire/internal/checkpoint"
@@ -29,6 +30,10 @@ const (
 	MaxBlobBytes = chunkBytes / hashLength * chunkBytes
 )
 
+// missingPatience is how long a missing chunk is waited for: a replica may be behind, or the
+// pod that put it may be about to put it back.
+const missingPatience = 2 * time.Second
+
 // ErrBlobLost means that stored content is missing or damaged.
 var ErrBlobLost = errors.New("stored content is missing or damaged")
 
@@ -41,6 +46,8 @@ type Blobs struct {
 	thread  Thread
 	known   *KnownChunks
 	uploads errgroup.Group
+	// keep, if set, gets each chunk before NATS does.
+	keep func(context.Context, []byte) error
 }
 
 // Blobs returns a thread's store. A caller that keeps known saves sending content again; it may be nil.
@@ -86,14 +93,17 @@ func (b *Blobs) putChunk(ctx context.Context, chunk []byte) string {
 		return hash
 	}
 	b.uploads.Go(func() error {
-		_, err := retry(ctx, func() (*jetstream.PubAck, error) {
-			attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-			defer cancel()
-			ack, err := b.log.js.Publish(attempt, b.thread.chunkSubject(hash), chunk)
-			if isFull(err) {
-				return nil, backoff.Permanent(b.log.explain(err))
+		if b.keep != nil {
+			if err := b.keep(ctx, chunk); err != nil {
+				return err
 			}
-			return ack, b.log.explain(err)
+		}
+		_, err := retry(ctx, func() (struct{}, error) {
+			err := b.log.storeChunk(ctx, b.thread, hash, chunk)
+			if isFull(err) {
+				err = backoff.Permanent(err)
+			}
+			return struct{}{}, err
 		})
 		if err == nil {
 			b.known.hashes.Store(hash, true)
@@ -101,6 +111,13 @@ func (b *Blobs) putChunk(ctx context.Context, chunk []byte) string {
 		return err
 	})
 	return hash
+}
+
+func (l *Log) storeChunk(ctx context.Context, thread Thread, hash string, chunk []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err := l.js.Publish(ctx, thread.chunkSubject(hash), chunk)
+	return l.explain(err)
 }
 
 // Open reads a blob a chunk at a time, and checks each against its hash.
@@ -119,10 +136,14 @@ func (b *Blobs) Open(ctx context.Context, id checkpoint.BlobID) (io.Reader, erro
 }
 
 func (b *Blobs) getChunk(ctx context.Context, hash string) ([]byte, error) {
+	var missingSince time.Time
 	return retry(ctx, func() ([]byte, error) {
 		msg, err := b.log.lastMessage(ctx, threadStream(b.thread.Namespace), b.thread.chunkSubject(hash))
 		if err != nil {
 			return nil, err
+		}
+		if missingSince = cmp.Or(missingSince, time.Now()); msg == nil && time.Since(missingSince) < missingPatience {
+			return nil, ErrBlobLost
 		}
 		if msg == nil || hashOf(msg.Data) != hash {
 			return nil, backoff.Permanent(fmt.Errorf("%w (chunk %.12s)", ErrBlobLost, hash))

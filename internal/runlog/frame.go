@@ -62,6 +62,13 @@ func split(entry Entry, writer string) []frame {
 	return frames
 }
 
+func splitAll(entries []Entry, writer string) (frames []frame) {
+	for _, entry := range entries {
+		frames = append(frames, split(entry, writer)...)
+	}
+	return frames
+}
+
 func (f frame) message(subject string) *nats.Msg {
 	header := nats.Header{headerNumber: {strconv.FormatUint(f.number, 10)}}
 	if f.parts > 1 {

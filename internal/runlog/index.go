@@ -16,12 +16,10 @@ func (l *Log) MarkOpen(ctx context.Context, run Run) error {
 	return l.explain(err)
 }
 
-// MarkEnded queues a run whose log is complete for [Log.ConsumeEnded], and takes back MarkOpen.
+// MarkEnded queues a run whose log is complete for [Log.ConsumeEnded].
 func (l *Log) MarkEnded(ctx context.Context, run Run) error {
-	if _, err := l.js.Publish(ctx, endedRoot+run.tokens(), nil); err != nil {
-		return l.explain(err)
-	}
-	return l.Unmark(ctx, run)
+	_, err := l.js.Publish(ctx, endedRoot+run.tokens(), nil)
+	return l.explain(err)
 }
 
 // Unmark takes back MarkOpen.
@@ -29,7 +27,7 @@ func (l *Log) Unmark(ctx context.Context, run Run) error {
 	return l.purge(ctx, indexStream, openRoot+run.tokens())
 }
 
-// OpenRuns lists the runs between MarkOpen and MarkEnded.
+// OpenRuns lists the runs between MarkOpen and Unmark.
 func (l *Log) OpenRuns(ctx context.Context) ([]Run, error) {
 	stream, err := l.js.Stream(ctx, indexStream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -53,18 +51,30 @@ func (l *Log) OpenRuns(ctx context.Context) ([]Run, error) {
 // endedRedelivery is how soon a run is offered again after a failure, or after its taker died.
 const endedRedelivery = 10 * time.Second
 
+const endedConsumer = "transcripts"
+
 // ConsumeEnded calls store for each ended run until ctx ends. All callers share one durable
 // consumer. A run comes again until store returns nil, and may come again even then.
 func (l *Log) ConsumeEnded(ctx context.Context, store func(context.Context, Run) error) {
-	for ctx.Err() == nil {
-		// Until the first run there is no stream, so errors here are waited out.
-		_, _ = retry(ctx, func() (struct{}, error) { return struct{}{}, l.consumeEnded(ctx, store) })
-	}
+	var renewed Moment
+	// Until the first run there is no stream, so errors here are waited out.
+	_, _ = retry(ctx, func() (none struct{}, err error) {
+		connection, now := l.NextConnection(), l.Now()
+		if renewed.IsZero() || now.BrokeSince(renewed) {
+			// A consumer that is ahead of a stream which lost writes would pass over new marks.
+			// The stream holds all that is still to do, so nothing is lost with it.
+			if err := l.js.DeleteConsumer(ctx, indexStream, endedConsumer); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+				return none, err
+			}
+			renewed = now
+		}
+		return none, l.consumeEnded(ctx, connection, store)
+	})
 }
 
-func (l *Log) consumeEnded(ctx context.Context, store func(context.Context, Run) error) error {
+func (l *Log) consumeEnded(ctx context.Context, until <-chan struct{}, store func(context.Context, Run) error) error {
 	consumer, err := l.js.CreateOrUpdateConsumer(ctx, indexStream, jetstream.ConsumerConfig{
-		Durable: "transcripts", FilterSubject: endedRoot + ">", AckWait: endedRedelivery, MaxAckPending: -1,
+		Durable: endedConsumer, FilterSubject: endedRoot + ">", AckWait: endedRedelivery, MaxAckPending: -1,
 	})
 	if err != nil {
 		return err
@@ -74,6 +84,15 @@ func (l *Log) consumeEnded(ctx context.Context, store func(context.Context, Run)
 		return err
 	}
 	defer messages.Stop()
+	returned := make(chan struct{})
+	defer close(returned)
+	go func() {
+		select {
+		case <-until:
+			messages.Stop()
+		case <-returned:
+		}
+	}()
 	for {
 		msg, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {

@@ -24,6 +24,8 @@ const (
 	liveBytes = 4 << 20
 	// quietCheck is how long a follower trusts silence: a republished message can be lost.
 	quietCheck = 3 * time.Second
+	// refillPatience is how long after a break a follower waits for a log that has shrunk to be put back.
+	refillPatience = time.Minute
 )
 
 // ErrPurged means that a log which had events has none any more.
@@ -80,7 +82,7 @@ func (l *Log) Last(ctx context.Context, run Run, tail Tail) (event.Event, error)
 // EndedAt returns when NATS stored a run's ending, or the zero time. Unlike the timestamps of
 // events, these come from one clock, so they put a thread's runs in order.
 func (l *Log) EndedAt(ctx context.Context, run Run) (time.Time, error) {
-	msg, err := l.lastMessage(ctx, logStream(run.Namespace), run.logSubject())
+	msg, err := l.latest(ctx, logStream(run.Namespace), run.logSubject())
 	if msg == nil || msg.Header.Get(headerEnd) == "" {
 		return time.Time{}, err
 	}
@@ -96,6 +98,9 @@ type reader struct {
 	yield    func(Entry, error) bool
 	done     bool // the ending was given, or the caller stopped
 	sawAny   bool
+	// checked is on the connection that position is from, and brokeAt when the one before it broke.
+	checked Moment
+	brokeAt time.Time
 }
 
 func (r *reader) take(f frame) error {
@@ -119,18 +124,12 @@ func (r *reader) follow(ctx context.Context) error {
 		return err
 	}
 	for !r.done {
-		connection := r.log.NextConnection()
 		_, err := retry(ctx, func() (struct{}, error) { return struct{}{}, r.catchUpOrGiveUp(ctx) })
 		if err != nil {
 			return err
 		}
 		if err := r.takeLive(ctx, live); err != nil {
 			return err
-		}
-		select {
-		case <-connection:
-			r.position = 0 // a server that lost writes gives their positions out again
-		default:
 		}
 	}
 	return nil
@@ -149,7 +148,8 @@ func (r *reader) takeLive(ctx context.Context, live *nats.Subscription) error {
 			return nil
 		}
 		f, err := parseFrame(msg.Header, msg.Data)
-		if err == nil && f.position > r.position && r.take(f) != nil {
+		// Storage may have given it already. Only its number tells, as positions can be given out again.
+		if err == nil && f.number > r.joiner.After && r.take(f) != nil {
 			return nil
 		}
 	}
@@ -157,9 +157,14 @@ func (r *reader) takeLive(ctx context.Context, live *nats.Subscription) error {
 }
 
 func (r *reader) catchUpOrGiveUp(ctx context.Context) error {
+	now := r.log.Now()
+	if !r.checked.IsZero() && now.BrokeSince(r.checked) {
+		r.position, r.brokeAt = 0, time.Now()
+	}
+	r.checked = now
 	err := r.catchUp(ctx)
 	switch {
-	case errors.Is(err, ErrPurged), r.log.nc.IsClosed():
+	case errors.Is(err, ErrPurged) && time.Since(r.brokeAt) > refillPatience, r.log.nc.IsClosed():
 		return backoff.Permanent(err)
 	case err != nil:
 		r.position = 0
@@ -191,8 +196,6 @@ func (r *reader) catchUp(ctx context.Context) error {
 		page, err := r.page(ctx, r.position+1, pageMessages)
 		if err != nil {
 			return err
-		} else if len(page) == 0 {
-			return ErrPurged
 		}
 		for _, f := range page {
 			if err := r.take(f); err != nil || r.done {
@@ -212,8 +215,6 @@ func (r *reader) seek(ctx context.Context, tail Tail) (uint64, error) {
 		switch {
 		case err != nil:
 			return 0, err
-		case len(page) == 0:
-			return 0, ErrPurged
 		case page[0].number > r.joiner.After:
 			high = guess - 1
 		default:
@@ -223,10 +224,26 @@ func (r *reader) seek(ctx context.Context, tail Tail) (uint64, error) {
 	return low, nil
 }
 
-// page returns the run's messages from a position on.
+// page returns at least one of the run's messages from a position on, which the log has reached.
 func (r *reader) page(ctx context.Context, from uint64, count int) ([]frame, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
+	return retry(ctx, func() ([]frame, error) {
+		frames, err := r.askReplica(ctx, from, count)
+		if len(frames) > 0 || err != nil {
+			return frames, backoff.Permanent(err)
+		}
+		switch tail, err := r.log.Tail(ctx, r.run); {
+		case err != nil:
+			return nil, backoff.Permanent(err)
+		case tail.Position < max(from, 1):
+			return nil, backoff.Permanent(ErrPurged)
+		}
+		return nil, errors.New("a NATS replica has not caught up with the run's log")
+	})
+}
+
+func (r *reader) askReplica(ctx context.Context, from uint64, count int) ([]frame, error) {
 	messages, err := jetstreamext.GetBatch(ctx, r.log.js, logStream(r.run.Namespace), count,
 		jetstreamext.GetBatchSeq(from), jetstreamext.GetBatchSubject(r.run.logSubject()), jetstreamext.GetBatchMaxBytes(pageBytes))
 	if err != nil {

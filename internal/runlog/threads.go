@@ -12,14 +12,15 @@ import (
 // Head is the latest state of a thread. It outlives the thread's AgentRuns.
 type Head struct {
 	Checkpoint checkpoint.BlobID `json:"checkpoint"`
-	// Position is that of the ending of the run that left the checkpoint.
-	Position uint64 `json:"position"`
+	// Turn counts the thread's checkpoints. Positions in the stream would not do, as a server
+	// that lost writes gives them out again.
+	Turn int `json:"turn"`
 }
 
 // Head returns the zero value for a thread that has no checkpoint.
 func (l *Log) Head(ctx context.Context, thread Thread) (Head, error) {
 	var head Head
-	msg, err := l.lastMessage(ctx, threadStream(thread.Namespace), thread.prefix()+"head")
+	msg, err := l.latest(ctx, threadStream(thread.Namespace), thread.prefix()+"head")
 	if msg != nil {
 		err = json.Unmarshal(msg.Data, &head)
 	}
@@ -29,7 +30,7 @@ func (l *Log) Head(ctx context.Context, thread Thread) (Head, error) {
 // Advance sets a thread's head, unless a later run has done so.
 func (l *Log) Advance(ctx context.Context, thread Thread, head Head) error {
 	current, err := l.Head(ctx, thread)
-	if err != nil || current.Position >= head.Position {
+	if err != nil || current.Turn >= head.Turn {
 		return err
 	}
 	data, err := json.Marshal(head)
@@ -56,7 +57,7 @@ func (l *Log) NoteSession(ctx context.Context, namespace, sandbox, sessionID, th
 
 // ThreadOfSession returns the id of the thread that holds or held a session, or "".
 func (l *Log) ThreadOfSession(ctx context.Context, namespace, sandbox, sessionID string) (string, error) {
-	msg, err := l.lastMessage(ctx, threadStream(namespace), sessionSubject(namespace, sandbox, sessionID))
+	msg, err := l.latest(ctx, threadStream(namespace), sessionSubject(namespace, sandbox, sessionID))
 	if msg == nil {
 		return "", err
 	}

@@ -11,14 +11,8 @@ import (
 	"runwire.dev/runwire/event"
 )
 
-const (
-	// SyncInterval is the sync_interval that the NATS server must have, at most.
-	SyncInterval = time.Second
-	// syncWindow is how long after its acknowledgement a message is taken to be on disk.
-	syncWindow = 2 * SyncInterval
-	// stallNotice is how long writes fail before that is worth telling.
-	stallNotice = 2 * time.Second
-)
+// stallNotice is how long writes fail before that is worth telling.
+const stallNotice = 2 * time.Second
 
 // Handover is a log as the controller leaves it to a pod.
 type Handover struct {
@@ -44,8 +38,9 @@ func (l *Log) Handover(ctx context.Context, run Run, tail Tail) (Handover, error
 
 // WriterConfig says who writes which log.
 type WriterConfig struct {
-	Run Run
-	Pod string
+	Run    Run
+	Thread Thread
+	Pod    string
 	// Spool is a file for this run alone. The writer removes it when it is no longer needed.
 	Spool string
 	// Stalled is told why nothing can be stored, and nil when that has passed.
@@ -56,9 +51,12 @@ type WriterConfig struct {
 // break sends again from where the stream stands.
 type Writer struct {
 	WriterConfig
-	log   *Log
-	queue *queue
-	spool *spool
+	log    *Log
+	queue  *queue
+	spool  *spool
+	chunks chunkSpool
+	// checked is on the connection whose server is known to have all that was sent.
+	checked Moment
 	// handedOver is the number of the controller's last event.
 	handedOver uint64
 	tail       Tail
@@ -74,7 +72,7 @@ func (l *Log) Claim(ctx context.Context, config WriterConfig, from Handover, fir
 	if err != nil {
 		return nil, err
 	}
-	w.tail = from.Tail
+	w.tail, w.checked = from.Tail, l.Now()
 	history := make([]Entry, len(from.Events))
 	for i, data := range from.Events {
 		history[i].Data = data
@@ -115,7 +113,7 @@ func (l *Log) Reclaim(ctx context.Context, config WriterConfig, handedOver uint6
 		}
 	}
 	connection := l.NextConnection()
-	if err := w.resend(ctx); err != nil {
+	if err := errors.Join(w.chunks.reopen(), w.resend(ctx)); err != nil {
 		return nil, err
 	}
 	go w.work(ctx, connection)
@@ -125,7 +123,7 @@ func (l *Log) Reclaim(ctx context.Context, config WriterConfig, handedOver uint6
 func (l *Log) newWriter(config WriterConfig, handedOver uint64) (*Writer, error) {
 	spool, err := openSpool(config.Spool)
 	return &Writer{
-		WriterConfig: config, log: l, queue: newQueue(), spool: spool, handedOver: handedOver,
+		WriterConfig: config, log: l, queue: newQueue(), spool: spool, chunks: chunkSpool{path: config.Spool + ".chunks"}, handedOver: handedOver,
 		ended: make(chan struct{}), done: make(chan struct{}),
 	}, err
 }
@@ -133,6 +131,16 @@ func (l *Log) newWriter(config WriterConfig, handedOver uint64) (*Writer, error)
 // Append adds an event, which then belongs to the writer. It blocks only while megabytes wait
 // for the disk. Events after the ending, or after a failure, are dropped.
 func (w *Writer) Append(e event.Event) { w.queue.add(e) }
+
+// Blobs returns the store of the run's thread. The writer sends what is put there again after a
+// break, before any event, so an ending does not name a checkpoint that NATS has lost.
+func (w *Writer) Blobs(known *KnownChunks) *Blobs {
+	b := w.log.Blobs(w.Thread, known)
+	b.keep = func(ctx context.Context, chunk []byte) error {
+		return w.persist(ctx, func() error { return w.chunks.add(chunk) })
+	}
+	return b
+}
 
 // Size is about how many bytes have been appended.
 func (w *Writer) Size() int64 { return w.queue.size() }
@@ -166,6 +174,7 @@ func (w *Writer) work(ctx context.Context, connection <-chan struct{}) {
 	}
 	if ctx.Err() == nil {
 		w.spool.remove()
+		w.chunks.remove()
 	}
 }
 
@@ -178,7 +187,7 @@ func (w *Writer) awaitSync(ctx context.Context, connection <-chan struct{}) {
 		case <-connection:
 		case <-time.After(syncWindow):
 			// A connection can be dead without knowing it, so make it answer.
-			if w.log.nc.FlushTimeout(requestTimeout) == nil && !isClosed(connection) {
+			if w.log.nc.FlushTimeout(requestTimeout) == nil && !w.log.Now().BrokeSince(w.checked) {
 				return
 			}
 		}
@@ -189,18 +198,10 @@ func (w *Writer) awaitSync(ctx context.Context, connection <-chan struct{}) {
 	}
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
 func (w *Writer) flush(ctx context.Context) error {
 	entries, err := w.spoolQueue(ctx)
-	if err == nil && w.send(ctx, entries) != nil {
+	// A server that lost writes gives their positions out again, so the tail could match by chance.
+	if err == nil && (w.log.Now().BrokeSince(w.checked) || w.send(ctx, entries) != nil) {
 		return w.resend(ctx)
 	}
 	return err
@@ -217,10 +218,7 @@ func (w *Writer) spoolQueue(ctx context.Context) ([]Entry, error) {
 
 // send leaves out the parts of the first entry that are stored already.
 func (w *Writer) send(ctx context.Context, entries []Entry) (err error) {
-	var frames []frame
-	for _, entry := range entries {
-		frames = append(frames, split(entry, w.Pod)...)
-	}
+	frames := splitAll(entries, w.Pod)
 	w.tail, err = w.log.publish(ctx, w.Run, w.tail, frames[min(w.tail.Parts, len(frames)):])
 	return err
 }
@@ -233,7 +231,11 @@ func (w *Writer) resend(ctx context.Context) error {
 		if _, err := w.spoolQueue(ctx); err != nil {
 			return backoff.Permanent(err)
 		}
-		tail, err := w.log.Tail(ctx, w.Run)
+		if err := w.resendChunks(ctx); err != nil {
+			return err
+		}
+		// If a stale replica answers, the write that follows is refused, and this is tried again.
+		tail, err := tailOf(w.log.lastMessage(ctx, logStream(w.Run.Namespace), w.Run.logSubject()))
 		if err != nil {
 			return err
 		}
@@ -260,6 +262,18 @@ func (w *Writer) resend(ctx context.Context) error {
 		}
 		return w.send(ctx, batch)
 	})
+}
+
+func (w *Writer) resendChunks(ctx context.Context) error {
+	now := w.log.Now()
+	if !w.checked.IsZero() && !now.BrokeSince(w.checked) {
+		return nil
+	}
+	err := w.chunks.each(func(chunk []byte) error { return w.log.storeChunk(ctx, w.Thread, hashOf(chunk), chunk) })
+	if err == nil {
+		w.checked = now
+	}
+	return err
 }
 
 func (w *Writer) persist(ctx context.Context, try func() error) error {

@@ -44,7 +44,7 @@ func TestRunsOfAThreadGoInOrderOnOnePod(t *testing.T) {
 	for _, name := range []string{"y", "x", "w"} {
 		runs = append(runs, s.Run(name, "echo "+name+" >> log; cat log", inThread))
 	}
-	runs[3].Shows(v1alpha1.ReasonQueued, "run z").Says("queued: Waiting for run z")
+	runs[3].Shows(v1alpha1.ReasonQueued, "run x").Says("queued: Waiting for run x")
 	runs[2].Cancel().IsCancelled()
 	gate.Open()
 	wantIn(t, runs[3].Prints("z\ny\nw\n").Patch(), "+z\n+y\n+w\n")

@@ -3,8 +3,8 @@
 port: 4222
 http_port: 8222
 # Each stream's cap counts against max_file_store, used or not, so it is far above the volume.
-# A sidecar keeps its own copy of an event until two sync intervals have passed.
-jetstream: {store_dir: /data, max_file_store: 1024TB, sync_interval: "1s"}
+# A run is Finished once two sync intervals have passed since its last write.
+jetstream: {store_dir: /data, max_file_store: 1024TB, sync_interval: "250ms"}
 include "./credentials/nats.conf"
 {{- end -}}
 apiVersion: v1
