@@ -70,8 +70,8 @@ onDraw(() => {
   drawSidebar(catalog);
   drawHeading(thread, catalog);
   drawComposer(thread);
-  drawFeed(thread, moment, welcome(catalog));
   drawTabs(drawWorkspace(thread, moment));
+  drawFeed(thread, moment, welcome(catalog));
 });
 
 byID('sign-in').onsubmit = action(() => {

@@ -3,7 +3,7 @@
 import {countUpTo} from '../model/files.js';
 import {number, visible} from '../text/format.js';
 import {difference, highlight, languageOf} from '../text/highlight.js';
-import {byID, el} from './dom.js';
+import {byID, el, render} from './dom.js';
 import {lineCounts, opBadge} from './parts.js';
 import {Rows} from './rows.js';
 
@@ -30,12 +30,12 @@ function layOut() {
   rows.count = at;
 }
 
+const heading = file => el('div', {class: 'file-heading'}, opBadge(file.op), el('b', {}, visible(file.path)), lineCounts(file));
+
 function rowView(index) {
   const {at, file} = sectionAt(index);
   const key = `${index - at} ${file.path}`;
-  if (index === at) {
-    return el('div', {key, class: 'row file'}, el('div', {}, opBadge(file.op), el('b', {}, visible(file.path)), lineCounts(file)));
-  }
+  if (index === at) return el('div', {key, class: 'row file'}, heading(file));
   const row = file.rows[index - at - HEADING_ROWS];
   if (!row) return el('div', {key, class: 'row'});
   const clean = text => visible(text.slice(0, MAX_LINE).replace(/\r$/, ''));
@@ -71,5 +71,7 @@ export function drawDiff(current, target) {
     rows.top = section.at + (row < rows.visible * 0.75 ? 0 : row - rows.visible / 2);
     lastTarget = target;
   }
+  const {top} = rows, atTop = sectionAt(top + 1);
   rows.draw(rowView, sections);
+  render(byID('current-file'), top > atTop?.at && heading(atTop.file));
 }

@@ -21,6 +21,7 @@ const nodeOf = item => [...list.children].find(node => item && node.item === ite
 
 export function keepToEnd() {
   anchor = undefined;
+  lastTop = feed.scrollTop;
   redraw();
 }
 
@@ -34,17 +35,17 @@ list.addEventListener('click', ({target}) => {
   if (target.closest('.fold[aria-expanded=false]')) anchor ??= firstVisible();
 });
 
-feed.onscroll = () => {
+feed.onscroll = redraw;
+new ResizeObserver(redraw).observe(feed);
+
+/** Takes in any scrolling since the last drawing, which is the person's own. */
+function followScroll() {
   const {scrollTop, scrollHeight, clientHeight} = feed;
   const below = scrollHeight - scrollTop - clientHeight;
   if (scrollTop === lastTop) return;
   if (below < 4 && !stretch.hasAfter) anchor = undefined;
   else if (!anchor && scrollTop < lastTop || anchor && (scrollTop < EDGE_PX || below < EDGE_PX)) anchor = firstVisible();
-  lastTop = scrollTop;
-  redraw();
-};
-
-new ResizeObserver(redraw).observe(feed);
+}
 
 function firstVisible() {
   const top = feed.getBoundingClientRect().top;
@@ -63,6 +64,8 @@ function choose(turns) {
 
 /** Moment is the {turn, at} that the slider has gone back to, if it has. */
 export function drawFeed(thread, moment, welcome) {
+  if (feed.clientHeight === 0) return; // its tab is not the chosen one
+  followScroll();
   if (thread !== shown) [shown, anchor, lastMoment] = [thread, undefined, undefined];
   const momentID = moment && `${moment.turn.run.uid} ${moment.at}`;
   const travelled = momentID !== lastMoment;
