@@ -55,7 +55,7 @@ e2e-deps: ## Fetch all that the end-to-end tests need from the network
 	done
 
 e2e: ## Run the end-to-end tests on the cluster in KUBECONFIG (see test/e2e/README.md)
-	go test -tags e2e -count=1 -parallel 4 -timeout 20m ./test/e2e/... ./streamer/...
+	go test -tags e2e -count=1 -parallel 4 -timeout 20m ./test/e2e/... ./test/browser/... ./streamer/...
 
 dist: $(GORELEASER) $(HELM) ## Build a release into dist/: archives, images, the chart and install.yaml
 	VERSION=$(VERSION) $(GORELEASER) release --snapshot --clean --timeout 2h
