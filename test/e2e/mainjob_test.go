@@ -79,8 +79,8 @@ func TestTheMainJob(t *testing.T) {
 		t.Errorf("the patch gives the tree %s, want the agent's, %s, with its hello.txt", tree, agentsTree)
 	}
 
-	if !strings.Contains(f.modelLog(), `"x-api-key":"`+modelKey+`"`) {
-		t.Error("the model did not get the key")
+	if !strings.Contains(f.modelLog(), `"x-api-key":"`+modelKey+`"`) || !strings.Contains(strings.Join(f.modelRequests(), ""), "Create hello.txt") {
+		t.Error("the model did not get the key and the prompt")
 	}
 	seen := f.kubectl("exec", run.Status.Pod, "--", "sh", "-c", `cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rIs '' /workspace /home/agent /runwire /var/run; true`)
 	for _, secret := range []string{modelKey, gitToken, "NKEY SEED"} {
