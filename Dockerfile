@@ -3,7 +3,7 @@ WORKDIR /src
 COPY . .
 ARG TARGETARCH
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOTOOLCHAIN=auto GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /out/ ./cmd/runwire ./cmd/runwire-pod
+    CGO_ENABLED=0 GOTOOLCHAIN=auto GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /out/ ./cmd/runwire ./cmd/runwire-pod ./cmd/runwire-code
 
 FROM debian:12-slim
 # ssh refuses to run as a user who has no entry in /etc/passwd.

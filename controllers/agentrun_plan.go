@@ -36,6 +36,9 @@ func (p *pass) plan(ctx context.Context, sandbox *v1alpha1.Sandbox) (*control.Jo
 	if spec.Push != nil {
 		job.Push = &control.Push{Branch: string(spec.Push.Branch), Message: spec.Push.Message}
 	}
+	if t := planTools(spec, job); t != nil {
+		return nil, t, nil
+	}
 	t, err := p.findCheckpoint(ctx, job)
 	return job, t, err
 }

@@ -153,7 +153,7 @@ func (p *pass) offer(ctx context.Context, m *member, job *control.Job) error {
 	if job.Log, err = p.Log.Handover(ctx, p.id, p.tail); err != nil {
 		return err
 	}
-	rights := runlog.RunRights(p.id, assignment.Thread, job.Source)
+	rights := runlog.RunRights(p.id, assignment.Thread, job.Source).WithSnippets(p.id.Namespace, p.run.Spec.Sandbox)
 	if assignment.Credentials, err = p.Authority.Sign(rights, time.Now().Add(job.TimeLeft+credentialSlack)); err != nil {
 		return err
 	}

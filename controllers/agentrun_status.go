@@ -58,6 +58,9 @@ func (p *pass) showProgress(report control.RunReport) {
 	if report.Prompted {
 		phase, reason, message = v1alpha1.PhaseRunning, v1alpha1.ReasonRunning, "The agent is at work in pod "+p.owner+"."
 	}
+	if p.showQuestions(report.Questions, report.Answers); len(report.Questions) > 0 {
+		phase, reason, message = v1alpha1.PhaseWaiting, v1alpha1.ReasonWaiting, waitingFor(report.Questions[0])
+	}
 	if report.Stalled != "" {
 		reason, message = v1alpha1.ReasonLogUnavailable, "The run's events cannot be stored just now: "+report.Stalled
 	}
@@ -71,6 +74,9 @@ func (p *pass) showEnding(ending event.Event) {
 		usage = e.Usage
 		p.show(v1alpha1.PhaseFailed, reasonOf(e.Code), e.Message)
 	case *event.RunFinished:
+		if len(e.Result) > 0 && len(e.Result) <= v1alpha1.MaxOutputBytes {
+			p.run.Status.Output = &runtime.RawExtension{Raw: e.Result}
+		}
 		if usage = e.Usage; e.Cancelled() {
 			p.show(v1alpha1.PhaseCancelled, v1alpha1.ReasonCancelled, "The run was cancelled.")
 		} else {
@@ -81,6 +87,10 @@ func (p *pass) showEnding(ending event.Event) {
 	status.Pod, status.FinishedAt = p.owner, &metav1.Time{Time: time.UnixMilli(ending.Common().Timestamp)}
 	status.SessionID, status.Commit, status.Branch = left.SessionID, left.Commit, left.Branch
 	status.Checkpoint, status.Result = left.Checkpoint, printable(left.Result, event.MaxResultBytes)
+	// An ending that the controller wrote knows of no answers.
+	if status.Questions = nil; left.Answers != nil {
+		p.showQuestions(nil, left.Answers)
+	}
 	if c := left.Changes; c != nil {
 		status.Changes = &v1alpha1.Changes{Files: int64(c.Files), Insertions: int64(c.Insertions), Deletions: int64(c.Deletions)}
 	}
@@ -101,7 +111,12 @@ func (p *pass) saveStatus(ctx context.Context, before *v1alpha1.AgentRun) error 
 	if p.quiet || equality.Semantic.DeepEqual(before.Status, p.run.Status) {
 		return nil
 	}
-	err := p.client.Status().Patch(ctx, p.run, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	var err error
+	if p.run.Status.Output != nil {
+		err = p.client.Status().Update(ctx, p.run) // a merge patch would drop the output's nulls
+	} else {
+		err = p.client.Status().Patch(ctx, p.run, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil // the watch brings the newer object
 	} else if err != nil {
@@ -118,7 +133,7 @@ func (p *pass) saveStatus(ctx context.Context, before *v1alpha1.AgentRun) error 
 func record(recorder events.EventRecorder, object runtime.Object, c metav1.Condition) {
 	kind := corev1.EventTypeWarning
 	switch c.Reason {
-	case v1alpha1.ReasonQueued, v1alpha1.ReasonStarting, v1alpha1.ReasonPreparing, v1alpha1.ReasonRunning,
+	case v1alpha1.ReasonQueued, v1alpha1.ReasonStarting, v1alpha1.ReasonPreparing, v1alpha1.ReasonRunning, v1alpha1.ReasonWaiting,
 		v1alpha1.ReasonSucceeded, v1alpha1.ReasonCancelled, v1alpha1.ReasonReady, v1alpha1.ReasonWarming:
 		kind = corev1.EventTypeNormal
 	}

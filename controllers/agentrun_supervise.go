@@ -30,7 +30,11 @@ func (p *pass) supervise(ctx context.Context) error {
 			return err
 		}
 		p.showProgress(m.report.Run)
-	} else if p.run.Status.Phase != v1alpha1.PhaseRunning {
+		// If NATS is away, the answer is sent again, and a reason to stop still counts.
+		if err := p.sendAnswers(ctx, address, m.report.Run.Questions); err != nil {
+			p.lookAgainIn(offerInterval)
+		}
+	} else if !p.run.Status.Phase.Underway() {
 		p.show(v1alpha1.PhasePending, v1alpha1.ReasonPreparing, "Pod "+p.owner+" has taken the run.")
 	}
 

@@ -44,6 +44,7 @@ func (r *secretReader) resolve(spec *v1alpha1.SandboxSpec) control.Sandbox {
 	if key := spec.Harness.APIKey; key != nil {
 		config.Harness.APIKey = r.credential("harness.apiKey", *key)
 	}
+	r.tools(spec, &config)
 	r.env("env", spec.Env)
 	for _, service := range spec.Pod.Services {
 		r.env("pod.services", service.Env)

@@ -26,6 +26,7 @@ const (
 	CodeAgentFailed      Code = "agent_failed"
 	CodeModelKeyRejected Code = "model_key_rejected"
 	CodeModelUnreachable Code = "model_unreachable"
+	CodeInvalidOutput    Code = "invalid_output" // no answer fit the run's outputSchema
 	CodeModelError       Code = "model_error"
 )
 

@@ -36,7 +36,8 @@ type RunwireMetadata struct {
 	Changes    *Changes `json:"changes,omitempty"`
 	Checkpoint string   `json:"checkpoint,omitempty"`
 	// Turn counts the thread's checkpoints, from 1.
-	Turn int `json:"turn,omitempty"`
+	Turn    int      `json:"turn,omitempty"`
+	Answers []Answer `json:"answers,omitempty"`
 
 	// On file.changed: the files that its diff lacks.
 	Omitted []OmittedFile `json:"omitted,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/control"
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/registry"
 	"runwire.dev/runwire/sidecar/keyproxy"
@@ -29,16 +30,25 @@ func (p *pod) openHarness() (err error) {
 }
 
 // readyAgent makes sure that an agent waits for its prompt. An empty model is the Sandbox's.
-func (p *pod) readyAgent(ctx context.Context, model string) (err error) {
+func (p *pod) readyAgent(ctx context.Context, model string, callers []control.ClientTool) error {
+	offered, err := p.offerTools(ctx, callers)
+	if err != nil {
+		return err
+	}
+	sameTools := offered.Digest == p.tools.offered.Digest
+	p.tools.offered = offered
 	sandbox := p.config.Sandbox.Harness
-	if model = cmp.Or(model, sandbox.Model); p.agent != nil && p.model == model && p.agent.Alive() {
+	if model = cmp.Or(model, sandbox.Model); p.agent != nil && p.model == model && sameTools && p.agent.Alive() {
 		return nil
 	}
 	p.closeAgent()
 	config := harness.Config{
 		Shim: p.shim, Workspace: p.paths.Workspace, HomeDir: p.paths.Home, Home: p.home,
 		Command: sandbox.Command, Model: model, Instructions: sandbox.Instructions, Skills: sandbox.Skills,
-		SessionID: p.thread.session.ID,
+		SessionID: p.thread.session.ID, Guarded: p.tools.guarded,
+	}
+	if p.tools.bridge != nil {
+		config.Bridge = p.tools.bridge.Endpoint()
 	}
 	if len(config.Command) == 0 {
 		config.Command = p.driver.Command

@@ -27,7 +27,7 @@ func (p *pod) warmUp(ctx context.Context) {
 		err = p.prepare(ctx, p.defaultRef(), commit, nil, nil)
 	}
 	if err == nil {
-		err = p.readyAgent(ctx, "")
+		err = p.readyAgent(ctx, "", nil)
 	}
 	if p.warmErr = causeOr(ctx, err); p.warmErr != nil {
 		p.reporter.breakDown(p.failure(p.warmErr))

@@ -65,6 +65,7 @@ type pod struct {
 	warmed    chan struct{}    // closed when no warm-up is under way
 	warmErr   error
 	thread    threadState
+	tools     tools
 }
 
 // threadState is what the pod holds of its thread.
@@ -147,6 +148,10 @@ func (p *pod) takeCommand(data []byte) {
 		}
 		p.offers <- command.Assign
 		return
+	case command.Answer != nil:
+		if t := p.current.Load(); t != nil {
+			t.answer(*command.Answer)
+		}
 	case command.Stop != nil:
 		if t := p.current.Load(); t != nil && t.Run == command.Stop.Run {
 			t.stopFor(command.Stop.Failure)
@@ -160,7 +165,7 @@ func (p *pod) serve(ctx context.Context) {
 	var err error
 	if p.shim, err = shim.Accept(ctx, p.paths.Socket); err == nil {
 		defer p.shim.Close()
-		err = p.open()
+		err = errors.Join(p.open(), p.openTools())
 	}
 	if err != nil {
 		p.reporter.breakDown(p.failure(err))
@@ -173,7 +178,7 @@ func (p *pod) serve(ctx context.Context) {
 		case offer := <-p.offers:
 			p.take(ctx, offer)
 		case <-p.nextAgent:
-			_ = p.readyAgent(p.life, p.model) // the next run meets the same error, and reports it
+			_ = p.readyAgent(p.life, p.model, p.tools.callers) // the next run meets the same error, and reports it
 		case <-p.shim.Lost():
 			p.reporter.breakDown(p.containerLost())
 		case <-ctx.Done():

@@ -16,6 +16,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/sidecar/bridge"
 )
 
 const (
@@ -53,6 +54,7 @@ type turn struct {
 	claimed  atomic.Bool
 	stop     context.CancelCauseFunc
 	started  *event.RunStarted
+	calls    atomic.Pointer[bridge.Turn]
 
 	// prompted is set from the moment that the agent may have the prompt.
 	prompted  bool
@@ -109,7 +111,7 @@ func (p *pod) take(ctx context.Context, offer *control.Assignment) {
 
 	t.conclude(storing, t.work(running), release)
 	if t.job.MoreTurns && p.thread.entered {
-		p.model, p.nextAgent = t.job.Model, time.After(nextAgentDelay)
+		p.model, p.tools.callers, p.nextAgent = t.job.Model, t.job.Tools, time.After(nextAgentDelay)
 	}
 }
 

@@ -146,10 +146,13 @@ func (t *turn) runAgent(ctx context.Context) error {
 	if turn.Attachments, err = t.readAttachments(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(ctx.Err(), p.readyAgent(ctx, t.job.Model)); err != nil {
+	if err := errors.Join(ctx.Err(), p.readyAgent(ctx, t.job.Model, t.job.Tools)); err != nil {
 		return err
 	}
 	defer p.closeAgent()
+	for _, problem := range p.tools.offered.Problems {
+		p.progress(event.PhaseStarting, problem)
+	}
 	serving, stopServing := context.WithCancel(p.life)
 	go func() {
 		<-t.recorder.writer.Ended()
@@ -168,7 +171,7 @@ func (t *turn) runAgent(ctx context.Context) error {
 	p.workspace.Begin(t.add)
 	p.reporter.note(func(s *status) { s.run.Prompted, s.run.Commit = true, p.workspace.Commit() })
 	defer time.AfterFunc(reportDelay, p.reporter.send).Stop()
-	result, err := p.agent.Run(ctx, turn, t.fromAgent)
+	result, err := t.converse(ctx, turn)
 
 	t.noteSession(result.SessionID)
 	t.ending.Usage, t.ending.CostUSD, t.ending.Model, t.ending.FinishReason = counted(), result.CostUSD, result.Model, result.FinishReason

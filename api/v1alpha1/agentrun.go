@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // AgentRun is one turn of one thread: a prompt, given once to the agent of a Sandbox.
@@ -30,7 +31,7 @@ type AgentRun struct {
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec is what to run. Only cancel may change once the run is created.
+	// spec is what to run. Only cancel and answers may change once the run is created.
 	// +required
 	Spec AgentRunSpec `json:"spec"`
 
@@ -53,6 +54,9 @@ type AgentRun struct {
 // +kubebuilder:validation:XValidation:rule="has(self.maxTokens) ? has(oldSelf.maxTokens) && self.maxTokens == oldSelf.maxTokens : !has(oldSelf.maxTokens)",fieldPath=".maxTokens",message="cannot be changed; create another AgentRun"
 // +kubebuilder:validation:XValidation:rule="has(self.push) ? has(oldSelf.push) && self.push == oldSelf.push : !has(oldSelf.push)",fieldPath=".push",message="cannot be changed; create another AgentRun"
 // +kubebuilder:validation:XValidation:rule="has(self.ttlSecondsAfterFinished) ? has(oldSelf.ttlSecondsAfterFinished) && self.ttlSecondsAfterFinished == oldSelf.ttlSecondsAfterFinished : !has(oldSelf.ttlSecondsAfterFinished)",fieldPath=".ttlSecondsAfterFinished",message="cannot be changed; delete the AgentRun when you are done with it"
+// +kubebuilder:validation:XValidation:rule="has(self.tools) ? has(oldSelf.tools) && self.tools == oldSelf.tools : !has(oldSelf.tools)",fieldPath=".tools",message="cannot be changed; create another AgentRun"
+// +kubebuilder:validation:XValidation:rule="has(self.outputSchema) ? has(oldSelf.outputSchema) && self.outputSchema == oldSelf.outputSchema : !has(oldSelf.outputSchema)",fieldPath=".outputSchema",message="cannot be changed; create another AgentRun"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.answers) || oldSelf.answers.all(id, has(self.answers) && id in self.answers)",fieldPath=".answers",message="an answer cannot be taken back"
 // +kubebuilder:validation:XValidation:rule="self.?cancel.orValue(false) || !oldSelf.?cancel.orValue(false)",fieldPath=".cancel",message="cannot be taken back; create another AgentRun"
 // +kubebuilder:validation:XValidation:rule="!has(self.forkFrom) || !has(self.sessionId)",fieldPath=".forkFrom",message="starts a new thread, so it cannot go with sessionId, which continues one"
 // +kubebuilder:validation:XValidation:rule="!has(self.forkFrom) || !has(self.ref)",fieldPath=".forkFrom",message="keeps that run's baseline, so it cannot go with ref"
@@ -107,6 +111,19 @@ type AgentRunSpec struct {
 	// +optional
 	Model ModelName `json:"model,omitempty"`
 
+	// tools are the caller's own. A call of one waits for its result in answers.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=128
+	Tools []ClientTool `json:"tools,omitempty"`
+
+	// outputSchema is a JSON Schema that the agent's last message must fit. An answer that does
+	// not goes back to the agent twice, and then fails the run.
+	// +optional
+	// +kubebuilder:pruning:PreserveUnknownFields
+	OutputSchema *runtime.RawExtension `json:"outputSchema,omitempty"`
+
 	// timeout fails the run this long after its creation, time in a queue included. The
 	// default is the Sandbox's limits.timeout, or else 1h.
 	// +optional
@@ -134,6 +151,12 @@ type AgentRunSpec struct {
 	// cancel stops the run. What the agent has done so far is kept.
 	// +optional
 	Cancel bool `json:"cancel,omitempty"`
+
+	// answers settle the questions in the status, each under its id. One can be added, but
+	// never changed or removed.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=1000
+	Answers map[string]Answer `json:"answers,omitempty"`
 }
 
 // Attachment is an image or a document.

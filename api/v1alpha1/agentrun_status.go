@@ -1,16 +1,20 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // Phase is where a run is in its life.
 //
-// +kubebuilder:validation:Enum=Pending;Running;Succeeded;Failed;Cancelled
+// +kubebuilder:validation:Enum=Pending;Running;Waiting;Succeeded;Failed;Cancelled
 type Phase string
 
 // The phases. The last three are final.
 const (
 	PhasePending   Phase = "Pending"
 	PhaseRunning   Phase = "Running"
+	PhaseWaiting   Phase = "Waiting"
 	PhaseSucceeded Phase = "Succeeded"
 	PhaseFailed    Phase = "Failed"
 	PhaseCancelled Phase = "Cancelled"
@@ -20,6 +24,9 @@ const (
 func (p Phase) Finished() bool {
 	return p == PhaseSucceeded || p == PhaseFailed || p == PhaseCancelled
 }
+
+// Underway reports whether the agent has the prompt and has not finished.
+func (p Phase) Underway() bool { return p == PhaseRunning || p == PhaseWaiting }
 
 // The conditions of an AgentRun. Both carry the same reason and message.
 const (
@@ -41,14 +48,15 @@ const (
 	ReasonPreparing       = "Preparing"
 	ReasonLogUnavailable  = "LogUnavailable"
 	ReasonRunning         = "Running"
+	ReasonWaiting         = "Waiting"
 	ReasonSucceeded       = "Succeeded"
 	ReasonCancelled       = "Cancelled"
 )
 
 // AgentRunStatus follows the run's log, and does not change once the run has finished.
 type AgentRunStatus struct {
-	// phase is Pending until the agent has the prompt, then Running, and at last Succeeded,
-	// Failed or Cancelled.
+	// phase is Pending until the agent has the prompt, then Running, or Waiting while it has
+	// questions, and at last Succeeded, Failed or Cancelled.
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
 
@@ -94,6 +102,23 @@ type AgentRunStatus struct {
 	// result is the agent's last text, cut to 8 KiB. The transcript has it whole.
 	// +optional
 	Result string `json:"result,omitempty"`
+
+	// output is the answer that fit spec.outputSchema, if it has at most 128 KiB. The run's
+	// ending and the transcript have it at any size.
+	// +optional
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Output *runtime.RawExtension `json:"output,omitempty"`
+
+	// questions are the calls that wait for an entry in spec.answers.
+	// +optional
+	// +listType=atomic
+	Questions []Question `json:"questions,omitempty"`
+
+	// answers records how each earlier question was settled, and by whom.
+	// +optional
+	// +listType=atomic
+	Answers []SettledQuestion `json:"answers,omitempty"`
 
 	// changes sizes the thread's patch at the end of this run.
 	// +optional

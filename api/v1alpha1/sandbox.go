@@ -37,6 +37,10 @@ type Sandbox struct {
 }
 
 // SandboxSpec describes the pod, the workspace and the agent.
+//
+// +kubebuilder:validation:XValidation:rule="!(self.harness.name in ['acp', 'command', 'ag-ui']) || !has(self.policy) || (!has(self.policy.ask) || self.policy.ask.all(r, r.startsWith('tool'))) && (!has(self.policy.deny) || self.policy.deny.all(r, r.startsWith('tool')))",fieldPath=".policy",message="the acp, command and ag-ui harnesses cannot be held to shell, edit and web rules; use tool rules, or another harness"
+// +kubebuilder:validation:XValidation:rule="!(self.harness.name in ['acp', 'command', 'ag-ui']) || !has(self.policy) || self.policy.?default.orValue('allow') == 'allow' || has(self.policy.allow) && ['shell', 'edit', 'web'].all(r, r in self.policy.allow)",fieldPath=".policy.default",message="the acp, command and ag-ui harnesses cannot be held to it for their own actions; put shell, edit and web in allow"
+// +kubebuilder:validation:XValidation:rule="self.harness.name != 'codex' || !has(self.policy) || !has(self.policy.ask) || !('web' in self.policy.ask)",fieldPath=".policy.ask",message="codex searches at its provider, where nobody can be asked; allow or deny web"
 type SandboxSpec struct {
 	// image is the agent's container image: any Linux image. Its entrypoint is not used, and
 	// it runs as user 1000, with a writable HOME whose .local/bin is on the PATH.
@@ -73,6 +77,14 @@ type SandboxSpec struct {
 	// +optional
 	// +kubebuilder:default={}
 	Network Network `json:"network,omitzero"`
+
+	// policy says which commands and tools run at once, wait for an approval, or never run.
+	// +optional
+	Policy Policy `json:"policy,omitzero"`
+
+	// tools are MCP servers and code mode.
+	// +optional
+	Tools Tools `json:"tools,omitzero"`
 
 	// lifecycle says how many pods there are, and for how long.
 	// +optional

@@ -85,7 +85,7 @@ func (r rule) check(t *testing.T, try func(spec string) error) {
 	}
 }
 
-var creationRules = map[string][]rule{"AgentRun": agentRunRules, "Sandbox": sandboxRules}
+var creationRules = map[string][]rule{"AgentRun": slices.Concat(agentRunRules, answerRules), "Sandbox": slices.Concat(sandboxRules, toolRules)}
 
 func TestCreation(t *testing.T) {
 	c := newClient(t)

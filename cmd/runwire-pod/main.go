@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"runwire.dev/runwire/sidecar"
@@ -17,16 +18,22 @@ import (
 func main() {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	err := run(ctx, os.Args[1:])
+	name, err := filepath.Base(os.Args[0]), error(nil)
+	if command := agentCommands[name]; command != nil {
+		stop() // a signal may end it, as it has nothing to put in order
+		err = runAgentCommand(name, command, os.Args[1:])
+	} else {
+		err = run(ctx, os.Args[1:])
+	}
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "runwire-pod:", err)
+		fmt.Fprintln(os.Stderr, name+":", err)
 		os.Exit(1)
 	}
 }
 
 func run(ctx context.Context, args []string) error {
-	usage := errors.New("usage: runwire-pod install DIR | sidecar FLAGS | shim FLAGS")
+	usage := errors.New("usage: runwire-pod install DIR [PROGRAM...] | sidecar FLAGS | shim FLAGS")
 	if len(args) == 0 {
 		return usage
 	}
@@ -39,8 +46,8 @@ func run(ctx context.Context, args []string) error {
 	flags.StringVar(&paths.State, "state", "", "a folder of the sidecar's own (sidecar)")
 	_ = flags.Parse(args[1:])
 	switch {
-	case args[0] == "install" && flags.NArg() == 1:
-		return install(flags.Arg(0))
+	case args[0] == "install" && flags.NArg() >= 1:
+		return install(flags.Arg(0), flags.Args()[1:])
 	case args[0] == "sidecar":
 		return sidecar.Run(ctx, paths)
 	case args[0] == "shim":

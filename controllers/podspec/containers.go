@@ -23,8 +23,11 @@ const (
 	serviceStartSeconds = 300
 )
 
-func installContainer(settings Settings) corev1.Container {
+func installContainer(spec *v1alpha1.SandboxSpec, settings Settings) corev1.Container {
 	c := ownContainer(InstallContainer, settings, "install", sharedDir)
+	if spec.Tools.CodeMode.Enabled {
+		c.Command = append(c.Command, "runwire-code")
+	}
 	c.VolumeMounts = []corev1.VolumeMount{{Name: sharedVolume, MountPath: sharedDir}}
 	return c
 }

@@ -36,7 +36,7 @@ func Pod(sandbox *v1alpha1.Sandbox, name string, settings Settings) *corev1.Pod 
 		ObjectMeta: ownedMeta(sandbox, name),
 		Spec: corev1.PodSpec{
 			InitContainers: slices.Concat(
-				[]corev1.Container{installContainer(settings), sidecarContainer(settings)},
+				[]corev1.Container{installContainer(&sandbox.Spec, settings), sidecarContainer(settings)},
 				serviceContainers(options.Services)),
 			Containers: []corev1.Container{agentContainer(&sandbox.Spec)},
 			Volumes:    slices.Concat(volumes(name), options.Volumes),

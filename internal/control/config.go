@@ -24,6 +24,10 @@ type Sandbox struct {
 	Setup   []string          `json:"setup,omitempty"`
 	Harness Harness           `json:"harness"`
 
+	Policy   Policy      `json:"policy,omitzero"`
+	MCP      []MCPServer `json:"mcp,omitempty"`
+	CodeMode *CodeMode   `json:"codeMode,omitempty"`
+
 	FileEvents bool     `json:"fileEvents,omitempty"`
 	FileDiffs  bool     `json:"fileDiffs,omitempty"`
 	Ignore     []string `json:"ignore,omitempty"`

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"encoding/json"
 	"time"
 
 	"runwire.dev/runwire/event"
@@ -16,6 +17,8 @@ type Ending struct {
 	CostUSD      float64
 	Model        string
 	FinishReason string
+	// Result is the structured output.
+	Result json.RawMessage
 	// Left is what the run leaves behind.
 	Left event.RunwireMetadata
 }
@@ -38,7 +41,7 @@ func (e Ending) Event(started *event.RunStarted) event.Event {
 	if tanstack.FinishReason = e.FinishReason; e.FinishReason == "" {
 		tanstack.FinishReason = event.FinishStop
 	}
-	return &event.RunFinished{ThreadID: started.ThreadID, RunID: started.RunID, Outcome: outcome, Usage: e.Usage, Base: base}
+	return &event.RunFinished{ThreadID: started.ThreadID, RunID: started.RunID, Outcome: outcome, Result: e.Result, Usage: e.Usage, Base: base}
 }
 
 // TimedOut is the failure of a run that took longer than timeout.

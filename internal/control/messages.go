@@ -1,6 +1,7 @@
 package control
 
 import (
+	"encoding/json"
 	"time"
 
 	"runwire.dev/runwire/event"
@@ -12,6 +13,7 @@ import (
 type Command struct {
 	Assign *Assignment `json:"assign,omitempty"`
 	Stop   *Stop       `json:"stop,omitempty"`
+	Answer *Answer     `json:"answer,omitempty"`
 }
 
 // Assignment offers a run to a pod. The first that a pod takes binds it to that thread for good.
@@ -36,6 +38,9 @@ type Job struct {
 	Timeout  time.Duration `json:"timeout"`
 	TimeLeft time.Duration `json:"timeLeft"`
 	Push     *Push         `json:"push,omitempty"`
+
+	Tools        []ClientTool    `json:"tools,omitempty"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 
 	// Checkpoint is the state to go on from. Source has it: this thread, or the one it forks from.
 	Checkpoint checkpoint.BlobID `json:"checkpoint,omitempty"`
@@ -102,4 +107,7 @@ type RunReport struct {
 	SessionID string `json:"sessionId,omitempty"`
 	// Stalled says why the run's events cannot be stored just now.
 	Stalled string `json:"stalled,omitempty"`
+	// Questions are open, and Answers are for those that were.
+	Questions []Question     `json:"questions,omitempty"`
+	Answers   []event.Answer `json:"answers,omitempty"`
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/sidecar/policy"
 	"runwire.dev/runwire/sidecar/shim"
 )
 
@@ -23,6 +24,8 @@ type Driver struct {
 	BaseURL string
 	// SessionPaths are the files and folders under HOME that hold the agent's memory of a thread.
 	SessionPaths []string
+	// ReportsCalls says that the agent's events hold its calls of the bridge, by the CLI's name for them.
+	ReportsCalls bool
 	// Start readies an agent for one turn, and may be called long before it. A program that
 	// would act without a prompt must not be started before Agent.Run. ctx bounds only Start.
 	Start func(ctx context.Context, cfg Config) (Agent, error)
@@ -48,6 +51,10 @@ type Config struct {
 	ProviderError func() string
 	// SessionID is the session to resume, if the thread has one.
 	SessionID string
+	// Bridge is nil if there is no tool to offer.
+	Bridge *Bridge
+	// Guarded are the kinds of action that the CLI must bring to the turn's Guard.
+	Guarded []policy.Kind
 }
 
 // Agent is a CLI that takes one turn.
@@ -71,6 +78,8 @@ type Turn struct {
 	ID          string
 	Prompt      string
 	Attachments []Attachment
+	// Guard is set if Config.Guarded has any kind.
+	Guard Guard
 }
 
 // Attachment is an image or a document that comes with a prompt.

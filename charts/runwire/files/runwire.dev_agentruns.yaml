@@ -74,9 +74,44 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is what to run. Only cancel may change once the run
-              is created.
+            description: spec is what to run. Only cancel and answers may change once
+              the run is created.
             properties:
+              answers:
+                additionalProperties:
+                  description: Answer settles one of the run's questions.
+                  properties:
+                    approved:
+                      description: approved answers an approval.
+                      type: boolean
+                    by:
+                      description: |-
+                        by is who answered. The HTTP API sets it, and the chart's admission policy lets anyone else
+                        give only their own user name. Unset, the field manager is recorded.
+                      maxLength: 256
+                      type: string
+                    error:
+                      description: error says why a client tool failed.
+                      maxLength: 262144
+                      minLength: 1
+                      type: string
+                    result:
+                      description: result is the text that a client tool gives the
+                        agent, which may be JSON.
+                      maxLength: 262144
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: needs one of approved, result and error
+                    rule: '(has(self.approved) ? 1 : 0) + (has(self.result) ? 1 :
+                      0) + (has(self.error) ? 1 : 0) == 1'
+                  - message: the first answer stands, and cannot be changed
+                    rule: self == oldSelf
+                description: |-
+                  answers settle the questions in the status, each under its id. One can be added, but
+                  never changed or removed.
+                maxProperties: 1000
+                type: object
               attachments:
                 description: |-
                   attachments are images and documents that go with the prompt. The run fails if the
@@ -134,6 +169,12 @@ spec:
                 maxLength: 256
                 pattern: ^[A-Za-z0-9@][A-Za-z0-9@._:/+\[\]-]*$
                 type: string
+              outputSchema:
+                description: |-
+                  outputSchema is a JSON Schema that the agent's last message must fit. An answer that does
+                  not goes back to the agent twice, and then fails the run.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               prompt:
                 description: prompt is the user's message. It is given to the agent
                   at most once.
@@ -207,6 +248,35 @@ spec:
                 - message: must be a duration from 1s to 168h, such as 30m or 1h30m
                   rule: self.matches('^([0-9]+(ms|s|m|h)|[0-9]+[.][0-9]+(s|m|h))+$')
                     && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+              tools:
+                description: tools are the caller's own. A call of one waits for its
+                  result in answers.
+                items:
+                  description: ClientTool is a tool that the run's caller runs itself.
+                  properties:
+                    description:
+                      description: description tells the model what the tool does.
+                      maxLength: 20000
+                      type: string
+                    name:
+                      description: name is what the agent calls it. No tool of the
+                        Sandbox may have it.
+                      maxLength: 64
+                      pattern: ^[A-Za-z0-9_.-]+$
+                      type: string
+                    parameters:
+                      description: parameters is the JSON Schema of the tool's arguments,
+                        which are an object.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               ttlSecondsAfterFinished:
                 description: |-
                   ttlSecondsAfterFinished deletes the AgentRun this long after it ends; its transcript
@@ -266,6 +336,18 @@ spec:
               rule: 'has(self.ttlSecondsAfterFinished) ? has(oldSelf.ttlSecondsAfterFinished)
                 && self.ttlSecondsAfterFinished == oldSelf.ttlSecondsAfterFinished
                 : !has(oldSelf.ttlSecondsAfterFinished)'
+            - fieldPath: .tools
+              message: cannot be changed; create another AgentRun
+              rule: 'has(self.tools) ? has(oldSelf.tools) && self.tools == oldSelf.tools
+                : !has(oldSelf.tools)'
+            - fieldPath: .outputSchema
+              message: cannot be changed; create another AgentRun
+              rule: 'has(self.outputSchema) ? has(oldSelf.outputSchema) && self.outputSchema
+                == oldSelf.outputSchema : !has(oldSelf.outputSchema)'
+            - fieldPath: .answers
+              message: an answer cannot be taken back
+              rule: '!has(oldSelf.answers) || oldSelf.answers.all(id, has(self.answers)
+                && id in self.answers)'
             - fieldPath: .cancel
               message: cannot be taken back; create another AgentRun
               rule: self.?cancel.orValue(false) || !oldSelf.?cancel.orValue(false)
@@ -285,6 +367,33 @@ spec:
                   orders the runs that were created within one second.
                 format: date-time
                 type: string
+              answers:
+                description: answers records how each earlier question was settled,
+                  and by whom.
+                items:
+                  description: SettledQuestion records what a question got, and from
+                    whom.
+                  properties:
+                    by:
+                      description: by is who answered.
+                      type: string
+                    id:
+                      description: id is the question's.
+                      type: string
+                    outcome:
+                      description: outcome is Approved, Denied, Given (a client tool's
+                        result or error), Expired or Withdrawn.
+                      type: string
+                    tool:
+                      description: tool is the name of the call's tool.
+                      type: string
+                  required:
+                  - id
+                  - outcome
+                  - tool
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               branch:
                 description: branch is where the work was pushed. It is unset if there
                   was nothing to push.
@@ -382,13 +491,19 @@ spec:
                 description: finishedAt is when the run ended.
                 format: date-time
                 type: string
+              output:
+                description: |-
+                  output is the answer that fit spec.outputSchema, if it has at most 128 KiB. The run's
+                  ending and the transcript have it at any size.
+                x-kubernetes-preserve-unknown-fields: true
               phase:
                 description: |-
-                  phase is Pending until the agent has the prompt, then Running, and at last Succeeded,
-                  Failed or Cancelled.
+                  phase is Pending until the agent has the prompt, then Running, or Waiting while it has
+                  questions, and at last Succeeded, Failed or Cancelled.
                 enum:
                 - Pending
                 - Running
+                - Waiting
                 - Succeeded
                 - Failed
                 - Cancelled
@@ -396,6 +511,41 @@ spec:
               pod:
                 description: pod names the pod that serves or served the run.
                 type: string
+              questions:
+                description: questions are the calls that wait for an entry in spec.answers.
+                items:
+                  description: Question is a call that waits for an answer.
+                  properties:
+                    deadline:
+                      description: deadline is when no answer comes to mean no.
+                      format: date-time
+                      type: string
+                    id:
+                      description: id is the key to answer under, in spec.answers.
+                      type: string
+                    input:
+                      description: input is the call's arguments. If it ends in …
+                        it was cut, and the run's events have it whole.
+                      type: string
+                    kind:
+                      description: kind is Approval, which takes approved, or ClientTool,
+                        which takes result or error.
+                      enum:
+                      - Approval
+                      - ClientTool
+                      type: string
+                    tool:
+                      description: tool is the name of the call's tool.
+                      type: string
+                  required:
+                  - deadline
+                  - id
+                  - input
+                  - kind
+                  - tool
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               result:
                 description: result is the agent's last text, cut to 8 KiB. The transcript
                   has it whole.

@@ -4421,6 +4421,212 @@ spec:
                     - message: names that start with runwire- are runwire's own
                       rule: self.all(v, !v.name.startsWith('runwire-'))
                 type: object
+              policy:
+                description: policy says which commands and tools run at once, wait
+                  for an approval, or never run.
+                properties:
+                  allow:
+                    description: allow lists what runs at once.
+                    items:
+                      description: |-
+                        Rule covers some of an agent's actions: shell (every command), shell(COMMAND) (those that start
+                        so), edit (changes to files), web (fetch and search), tool (every bridged tool), or tool(NAME)
+                        and tool(SERVER/NAME). In the brackets, * stands for any text.
+                      maxLength: 512
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be shell, shell(COMMAND), edit, web, tool or
+                          tool(NAME)
+                        rule: self.matches('^(shell|edit|web|tool|(shell|tool)[(].*[^[:space:]].*[)])$')
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  answerTimeout:
+                    description: |-
+                      answerTimeout is how long an approval or a client tool waits. No answer by then means no.
+                      Unset, it is 15m. The run's own timeout goes on meanwhile.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h, such as 30m or
+                        1h30m
+                      rule: self.matches('^([0-9]+(ms|s|m|h)|[0-9]+[.][0-9]+(s|m|h))+$')
+                        && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  ask:
+                    description: ask lists what waits for an approval.
+                    items:
+                      description: |-
+                        Rule covers some of an agent's actions: shell (every command), shell(COMMAND) (those that start
+                        so), edit (changes to files), web (fetch and search), tool (every bridged tool), or tool(NAME)
+                        and tool(SERVER/NAME). In the brackets, * stands for any text.
+                      maxLength: 512
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be shell, shell(COMMAND), edit, web, tool or
+                          tool(NAME)
+                        rule: self.matches('^(shell|edit|web|tool|(shell|tool)[(].*[^[:space:]].*[)])$')
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  default:
+                    description: |-
+                      default is for an action that no rule covers. Unset, it is allow. Reading files with the
+                      harness's own tools is always allowed.
+                    enum:
+                    - allow
+                    - ask
+                    - deny
+                    type: string
+                  deny:
+                    description: deny lists what never runs. The agent is told so,
+                      and goes on.
+                    items:
+                      description: |-
+                        Rule covers some of an agent's actions: shell (every command), shell(COMMAND) (those that start
+                        so), edit (changes to files), web (fetch and search), tool (every bridged tool), or tool(NAME)
+                        and tool(SERVER/NAME). In the brackets, * stands for any text.
+                      maxLength: 512
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be shell, shell(COMMAND), edit, web, tool or
+                          tool(NAME)
+                        rule: self.matches('^(shell|edit|web|tool|(shell|tool)[(].*[^[:space:]].*[)])$')
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              tools:
+                description: tools are MCP servers and code mode.
+                properties:
+                  codeMode:
+                    description: codeMode lets the agent call these tools from TypeScript,
+                      and keep such code as snippets.
+                    properties:
+                      enabled:
+                        description: enabled offers execute_typescript and the snippet
+                          tools.
+                        type: boolean
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        default: 128Mi
+                        description: memory ends code that holds more than this. It
+                          counts toward the agent container's limit.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be from 32Mi to 64Gi
+                          rule: isQuantity(string(self)) && !quantity(string(self)).isLessThan(quantity('32Mi'))
+                            && !quantity(string(self)).isGreaterThan(quantity('64Gi'))
+                      timeout:
+                        default: 30s
+                        description: timeout ends code that has run this long, not
+                          counting its waits for tools.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration from 1s to 168h, such as 30m
+                            or 1h30m
+                          rule: self.matches('^([0-9]+(ms|s|m|h)|[0-9]+[.][0-9]+(s|m|h))+$')
+                            && duration(self) >= duration('1s') && duration(self)
+                            <= duration('168h')
+                    type: object
+                  mcp:
+                    description: |-
+                      mcp lists servers that speak MCP over HTTP. Only the sidecar gets their headers. One inside
+                      the cluster also needs a rule in network.allow.
+                    items:
+                      description: MCPServer is a server of tools.
+                      properties:
+                        headers:
+                          description: headers are added to each request, such as
+                            for Authorization.
+                          items:
+                            description: Header is an HTTP header.
+                            properties:
+                              name:
+                                description: name is the header's name.
+                                maxLength: 128
+                                pattern: ^[A-Za-z0-9_-]+$
+                                type: string
+                              value:
+                                description: value is the header's value.
+                                maxLength: 8192
+                                pattern: ^[^\x00-\x1f\x7f]+$
+                                type: string
+                              valueFrom:
+                                description: valueFrom takes the value from a Secret.
+                                properties:
+                                  secretKeyRef:
+                                    description: secretKeyRef is the Secret's key
+                                      that holds the value.
+                                    properties:
+                                      key:
+                                        description: key is the key within it. White
+                                          space around its value is dropped.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      name:
+                                        description: name is the Secret's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - secretKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: needs either value or valueFrom
+                              rule: has(self.value) != has(self.valueFrom)
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        name:
+                          description: name is the server's name in rules and events.
+                          maxLength: 32
+                          pattern: ^[A-Za-z0-9][-_A-Za-z0-9]*$
+                          type: string
+                        timeout:
+                          default: 2m
+                          description: timeout is how long a call may take before
+                            the agent gets an error.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a duration from 1s to 168h, such as 30m
+                              or 1h30m
+                            rule: self.matches('^([0-9]+(ms|s|m|h)|[0-9]+[.][0-9]+(s|m|h))+$')
+                              && duration(self) >= duration('1s') && duration(self)
+                              <= duration('168h')
+                        url:
+                          description: url is the server's Streamable HTTP endpoint.
+                          maxLength: 2048
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be an http or https URL with no user or
+                              fragment; put credentials in headers
+                            rule: self.matches('^https?://[^/@?#[:space:]]+([/?][^#[:space:]]*)?$')
+                              && isURL(self)
+                      required:
+                      - name
+                      - url
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
               transcript:
                 description: transcript trims what is stored of tool calls. The live
                   events stay whole.
@@ -4514,6 +4720,26 @@ spec:
             - harness
             - image
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .policy
+              message: the acp, command and ag-ui harnesses cannot be held to shell,
+                edit and web rules; use tool rules, or another harness
+              rule: '!(self.harness.name in [''acp'', ''command'', ''ag-ui'']) ||
+                !has(self.policy) || (!has(self.policy.ask) || self.policy.ask.all(r,
+                r.startsWith(''tool''))) && (!has(self.policy.deny) || self.policy.deny.all(r,
+                r.startsWith(''tool'')))'
+            - fieldPath: .policy.default
+              message: the acp, command and ag-ui harnesses cannot be held to it for
+                their own actions; put shell, edit and web in allow
+              rule: '!(self.harness.name in [''acp'', ''command'', ''ag-ui'']) ||
+                !has(self.policy) || self.policy.?default.orValue(''allow'') == ''allow''
+                || has(self.policy.allow) && [''shell'', ''edit'', ''web''].all(r,
+                r in self.policy.allow)'
+            - fieldPath: .policy.ask
+              message: codex searches at its provider, where nobody can be asked;
+                allow or deny web
+              rule: self.harness.name != 'codex' || !has(self.policy) || !has(self.policy.ask)
+                || !('web' in self.policy.ask)
           status:
             description: status says whether runs can start, and counts the pods.
             properties:

@@ -57,7 +57,7 @@ func run(m interface{ Run() int }, runwire *Runwire) (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	if err := Build(dir, "runwire-pod"); err != nil {
+	if err := Build(dir, "runwire-pod", "runwire-code"); err != nil {
 		return 0, err
 	}
 	runwire.Instance, err = local.Start(context.Background(), local.Options{

@@ -10,6 +10,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/internal/cli"
+	"runwire.dev/runwire/sidecar/policy"
 )
 
 const name = "acp"
@@ -24,6 +25,10 @@ type Dialect struct {
 	Images bool
 	// Outcome reads a finished call's rawOutput. An empty text leaves the call's own content.
 	Outcome func(rawOutput gjson.Result) (text string, failed bool)
+	// Unwrap finds the tool and the input of a call that is made through another tool.
+	Unwrap func(name string, input gjson.Result) (string, gjson.Result)
+	// Action reads the call of a request for permission.
+	Action func(toolCall gjson.Result) (action policy.Action, name string)
 	// Result reads the reply to the prompt.
 	Result func(reply gjson.Result) harness.Result
 	// Failure reads the error of the prompt. It returns nil for one that it does not know.
@@ -37,7 +42,7 @@ func Driver(known ...harness.Driver) harness.Driver {
 	for _, driver := range known {
 		paths = slices.Concat(paths, driver.SessionPaths)
 	}
-	return harness.Driver{Name: name, SessionPaths: paths, Start: start}
+	return harness.Driver{Name: name, SessionPaths: paths, ReportsCalls: true, Start: start}
 }
 
 func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {

@@ -28,7 +28,7 @@ type client struct {
 
 // NewClient returns the conversation with an ACP agent.
 func NewClient(cfg harness.Config, p *cli.Program, dialect Dialect) cli.Protocol {
-	return &client{cfg: cfg, dialect: dialect, rpc: cli.NewRPC(p, answer)}
+	return &client{cfg: cfg, dialect: dialect, rpc: cli.NewRPC(p)}
 }
 
 type initializeParams struct {
@@ -40,7 +40,7 @@ type initializeParams struct {
 type openParams struct {
 	SessionID  string      `json:"sessionId,omitempty"`
 	Cwd        string      `json:"cwd"`
-	MCPServers [0]struct{} `json:"mcpServers"`
+	MCPServers []mcpServer `json:"mcpServers"`
 }
 
 type sessionParams struct {
@@ -58,28 +58,6 @@ type block struct {
 	Data     string `json:"data,omitempty"`
 }
 
-type permissionReply struct {
-	Outcome struct {
-		Outcome  string `json:"outcome"`
-		OptionID string `json:"optionId,omitempty"`
-	} `json:"outcome"`
-}
-
-// answer allows what the agent asks for: the pod is the boundary.
-func answer(method string, params gjson.Result) any {
-	if method != "session/request_permission" {
-		return nil
-	}
-	var reply permissionReply
-	reply.Outcome.Outcome = "selected"
-	reply.Outcome.OptionID = cmp.Or(
-		params.Get(`options.#(kind=="allow_once").optionId`).Str, params.Get(`options.#(kind=="allow_always").optionId`).Str)
-	if reply.Outcome.OptionID == "" {
-		reply.Outcome.Outcome = "cancelled"
-	}
-	return reply
-}
-
 func (c *client) Open() error {
 	agent, err := c.rpc.Call("initialize", initializeParams{ProtocolVersion: protocolVersion, ClientInfo: cli.ClientInfo})
 	if err != nil {
@@ -92,7 +70,10 @@ func (c *client) Open() error {
 	if c.dialect.Images || can.Get("promptCapabilities.image").Bool() {
 		c.takes = []harness.Kind{harness.KindImage}
 	}
-	method, params := "session/new", openParams{Cwd: c.cfg.Workspace}
+	if c.cfg.Bridge != nil && !can.Get("mcpCapabilities.http").Bool() {
+		return event.Failf(event.CodeInvalidSandbox, "the agent takes no MCP server over HTTP, so it cannot be given tools")
+	}
+	method, params := "session/new", openParams{Cwd: c.cfg.Workspace, MCPServers: mcpServers(c.cfg.Bridge)}
 	switch {
 	case c.cfg.SessionID == "":
 	case can.Get("sessionCapabilities.resume").IsObject():
@@ -129,8 +110,8 @@ func (c *client) Ask(ctx context.Context, turn harness.Turn, out *cli.Stream) (r
 	if err := cli.CheckAttachments("this agent", turn, c.takes...); err != nil {
 		return result, err
 	}
-	t := &translator{out: out, session: c.session, outcome: c.dialect.Outcome, calls: map[string]*call{}}
-	c.rpc.Notified = t.take
+	t := &translator{out: out, session: c.session, outcome: c.dialect.Outcome, unwrap: c.dialect.Unwrap, calls: map[string]*call{}}
+	c.rpc.Notified, c.rpc.Asked = t.take, c.answers(ctx, turn, out)
 	prompt := c.rpc.Request("session/prompt", sessionParams{SessionID: c.session, Prompt: c.blocks(turn)})
 	out.Session(c.session)
 	defer context.AfterFunc(ctx, func() { c.rpc.Notify("session/cancel", sessionParams{SessionID: c.session}) })()

@@ -13,6 +13,7 @@ type translator struct {
 	out     *cli.Stream
 	session string
 	outcome func(rawOutput gjson.Result) (string, bool)
+	unwrap  func(name string, input gjson.Result) (string, gjson.Result)
 	// message is the agent's id for the open message, if it gives one.
 	message string
 	calls   map[string]*call
@@ -65,11 +66,15 @@ func (t *translator) update(id string, update gjson.Result) {
 	if rawOutput := update.Get("rawOutput"); rawOutput.Type != gjson.Null {
 		c.rawOutput = rawOutput
 	}
-	t.out.StartCall(id, c.name)
+	name, input := c.name, gjson.Parse(c.input)
+	if t.unwrap != nil {
+		name, input = t.unwrap(name, input)
+	}
+	t.out.StartCall(id, name)
 	finished := c.status == "completed" || c.status == "failed"
 	// A pending call's input may still be growing.
 	if finished || c.status != "pending" && c.input != "" {
-		t.out.Call(id, c.name, c.input)
+		t.out.Call(id, name, input.Raw)
 	}
 	if !finished {
 		return

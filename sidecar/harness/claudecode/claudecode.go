@@ -16,6 +16,7 @@ var Driver = harness.Driver{
 	Command:      []string{"claude"},
 	BaseURL:      "https://api.anthropic.com",
 	SessionPaths: []string{".claude/projects"},
+	ReportsCalls: true,
 	Start:        start,
 }
 
@@ -39,7 +40,7 @@ func launch(cfg harness.Config, instructionsFile string) cli.Launch {
 		Package: "@anthropic-ai/claude-code",
 		Args: []string{
 			"-p", "--input-format", "stream-json", "--output-format", "stream-json", "--include-partial-messages", "--verbose",
-			"--thinking-display", "summarized", "--permission-mode", "bypassPermissions",
+			"--thinking-display", "summarized",
 		},
 		Env: []string{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
@@ -47,6 +48,10 @@ func launch(cfg harness.Config, instructionsFile string) cli.Launch {
 			// The process ends with its turn, so work that is put off until later would be lost.
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_CRON=1",
 		},
+	}
+	l.Args = append(l.Args, permissionArgs(cfg)...)
+	if cfg.Bridge != nil {
+		addBridge(&l, cfg.Bridge)
 	}
 	// Joined to its flag, a value cannot be taken for another flag.
 	if cfg.Model != "" {

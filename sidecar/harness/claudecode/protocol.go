@@ -24,9 +24,10 @@ type input struct {
 }
 
 type control struct {
-	Subtype   string `json:"subtype"`
-	RequestID string `json:"request_id,omitempty"`
-	Error     string `json:"error,omitempty"`
+	Subtype   string      `json:"subtype"`
+	RequestID string      `json:"request_id,omitempty"`
+	Error     string      `json:"error,omitempty"`
+	Response  *permission `json:"response,omitempty"`
 }
 
 type message struct {
@@ -84,10 +85,8 @@ func (p *protocol) Ask(ctx context.Context, turn harness.Turn, out *cli.Stream) 
 		switch kind := line.Get("type").Str; kind {
 		case "result":
 			return t.result(line)
-		case "control_request": // unanswered, it would hold up the turn for good
-			p.program.Send(input{Type: "control_response", Response: &control{
-				Subtype: "error", RequestID: line.Get("request_id").Str, Error: "Nobody is here to answer.",
-			}})
+		case "control_request":
+			p.answer(ctx, turn, out, line)
 		default:
 			t.take(kind, line)
 		}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/tidwall/gjson"
-
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/internal/cli"
 )
@@ -20,6 +18,7 @@ var Driver = harness.Driver{
 	Command:      []string{"codex"},
 	BaseURL:      "https://api.openai.com/v1",
 	SessionPaths: []string{".codex/sessions"},
+	ReportsCalls: true,
 	Start:        start,
 }
 
@@ -31,7 +30,7 @@ func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cli.Converse(name, cfg, p, &protocol{cfg: cfg, rpc: cli.NewRPC(p, answer)}, 0), nil
+	return cli.Converse(name, cfg, p, &protocol{cfg: cfg, rpc: cli.NewRPC(p)}, 0), nil
 }
 
 // launch gives its settings as flags, which leaves ~/.codex/config.toml to the user.
@@ -46,18 +45,10 @@ func launch(cfg harness.Config) cli.Launch {
 		settings = append(settings, `model_provider="runwire"`,
 			`model_providers.runwire={name="runwire",base_url="`+cfg.ProxyURL+`/v1",env_key="RUNWIRE_MODEL_KEY",wire_api="responses"}`)
 	}
-	for _, setting := range settings {
+	for _, setting := range append(settings, addTools(&l, cfg)...) {
 		l.Args = append(l.Args, "-c", setting)
 	}
 	return l
-}
-
-func answer(method string, _ gjson.Result) any {
-	switch method {
-	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
-		return json.RawMessage(`{"decision":"accept"}`)
-	}
-	return nil
 }
 
 type protocol struct {
@@ -100,7 +91,7 @@ func (p *protocol) Open() error {
 	p.rpc.Notify("initialized", nil)
 	// The pod is the sandbox. Codex's own cannot start in one.
 	method, params := "thread/start", threadParams{
-		Cwd: p.cfg.Workspace, Sandbox: "danger-full-access", ApprovalPolicy: "never", Model: p.cfg.Model, Instructions: p.cfg.Instructions,
+		Cwd: p.cfg.Workspace, Sandbox: "danger-full-access", ApprovalPolicy: approvalPolicy(p.cfg), Model: p.cfg.Model, Instructions: p.cfg.Instructions,
 	}
 	if p.cfg.SessionID != "" {
 		method, params.ThreadID, params.ExcludeTurns = "thread/resume", p.cfg.SessionID, true
@@ -118,7 +109,7 @@ func (p *protocol) Ask(ctx context.Context, turn harness.Turn, out *cli.Stream) 
 		return harness.Result{}, err
 	}
 	t := newTranslator(out, p.thread, p.model)
-	p.rpc.Notified = t.take
+	p.rpc.Notified, p.rpc.Asked = t.take, answers(ctx, turn, out)
 	started, err := p.rpc.Call("turn/start", turnParams{ThreadID: p.thread, Input: inputs(turn)})
 	if err != nil {
 		return t.result, err

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -14,6 +15,7 @@ import (
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/acp"
 	"runwire.dev/runwire/sidecar/harness/internal/cli"
+	"runwire.dev/runwire/sidecar/policy"
 )
 
 const name = "grok-build"
@@ -24,6 +26,7 @@ var Driver = harness.Driver{
 	Command:      []string{"grok"},
 	BaseURL:      "https://api.x.ai/v1",
 	SessionPaths: []string{sessionsDir},
+	ReportsCalls: true,
 	Start:        start,
 }
 
@@ -36,7 +39,7 @@ func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
 		return nil, err
 	}
 	client := acp.NewClient(cfg, p, acp.Dialect{
-		Model: cfg.Model, Images: true, Outcome: outcome, Result: result, Failure: failure,
+		Model: cfg.Model, Images: true, Outcome: outcome, Result: result, Failure: failure, Unwrap: unwrap, Action: action,
 	})
 	// At the end of its input alone, it takes two seconds to exit.
 	return cli.Converse(name, cfg, p, client, syscall.SIGTERM), nil
@@ -52,6 +55,12 @@ func launch(cfg harness.Config) cli.Launch {
 			// Each of these costs a model call.
 			"GROK_TURN_SUMMARY=0", "GROK_TITLE_REFRESH=0", "GROK_SESSION_RECAP=0",
 		},
+	}
+	if len(cfg.Guarded) > 0 {
+		l.Args = []string{"agent", "--no-leader", "stdio"}
+	}
+	if slices.Contains(cfg.Guarded, policy.Web) {
+		l.Env = append(l.Env, "GROK_BACKEND_SEARCH=0") // the provider would search, with no chance to ask
 	}
 	if cfg.ProxyURL != "" {
 		l.Env = append(l.Env, "XAI_API_KEY="+cfg.ProxyKey,

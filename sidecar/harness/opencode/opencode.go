@@ -21,6 +21,7 @@ var Driver = harness.Driver{
 	BaseURL: "https://api.anthropic.com",
 	// When the server stops, its latest writes are still in the write-ahead log.
 	SessionPaths: []string{".local/share/opencode/opencode.db", ".local/share/opencode/opencode.db-wal"},
+	ReportsCalls: true,
 	Start:        start,
 }
 
@@ -53,14 +54,16 @@ func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
 }
 
 type config struct {
-	Model            string              `json:"model,omitempty"`
-	EnabledProviders []string            `json:"enabled_providers,omitempty"`
-	Provider         map[string]provider `json:"provider,omitempty"`
-	Instructions     []string            `json:"instructions,omitempty"`
-	Permission       json.RawMessage     `json:"permission"`
-	Agent            json.RawMessage     `json:"agent"`
-	Share            string              `json:"share"`
-	Snapshot         bool                `json:"snapshot"`
+	Model            string               `json:"model,omitempty"`
+	EnabledProviders []string             `json:"enabled_providers,omitempty"`
+	Provider         map[string]provider  `json:"provider,omitempty"`
+	Instructions     []string             `json:"instructions,omitempty"`
+	Permission       json.RawMessage      `json:"permission"`
+	Agent            json.RawMessage      `json:"agent"`
+	Share            string               `json:"share"`
+	Snapshot         bool                 `json:"snapshot"`
+	MCP              map[string]mcpServer `json:"mcp,omitempty"`
+	Experimental     json.RawMessage      `json:"experimental,omitempty"`
 }
 
 type provider struct {
@@ -78,6 +81,7 @@ func configOf(cfg harness.Config, instructionsFile string) config {
 		Permission: json.RawMessage(`{"*":"allow","question":"deny"}`), // nobody is there to answer
 		Agent:      json.RawMessage(`{"title":{"disable":true}}`),      // a title costs a model call
 	}
+	addTools(&c, cfg)
 	if instructionsFile != "" {
 		c.Instructions = []string{instructionsFile}
 	}

@@ -2,12 +2,9 @@ package opencode
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
-
-	"github.com/tidwall/gjson"
 
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/internal/cli"
@@ -53,7 +50,7 @@ func (p *protocol) Open() error {
 		return err
 	}
 	// OpenCode takes seconds to load these on first use. If one fails, so will the prompt, with a reason.
-	for _, path := range []string{"/config/providers", "/experimental/tool/ids", "/skill"} {
+	for _, path := range []string{"/config/providers", "/experimental/tool/ids", "/skill", "/mcp"} {
 		_, _ = p.server.call(http.MethodGet, path, nil)
 	}
 	return nil
@@ -112,8 +109,14 @@ func (p *protocol) Ask(ctx context.Context, turn harness.Turn, out *cli.Stream) 
 			return t.result, err
 		}
 		kind, properties := e.Get("type").Str, e.Get("properties")
-		p.answer(kind, properties)
-		t.take(kind, properties)
+		switch kind {
+		case "permission.asked":
+			p.permit(ctx, turn, t, properties)
+		case "question.asked": // a workspace's own settings can make it ask
+			_, _ = p.server.call(http.MethodPost, "/question/"+url.PathEscape(properties.Get("id").Str)+"/reject", struct{}{})
+		default:
+			t.take(kind, properties)
+		}
 	}
 	if t.failure == nil {
 		return t.result, ctx.Err() // a turn that is aborted early ends like any other
@@ -133,17 +136,6 @@ func (p *protocol) abortOn(ctx context.Context) (release func()) {
 		if !stop() {
 			<-answered
 		}
-	}
-}
-
-// answer keeps the turn going when a workspace's own settings make OpenCode ask.
-// A call fails only if the question or the server is gone.
-func (p *protocol) answer(kind string, properties gjson.Result) {
-	switch kind {
-	case "permission.asked":
-		_, _ = p.server.call(http.MethodPost, "/permission/"+url.PathEscape(properties.Get("id").Str)+"/reply", json.RawMessage(`{"reply":"once"}`))
-	case "question.asked":
-		_, _ = p.server.call(http.MethodPost, "/question/"+url.PathEscape(properties.Get("id").Str)+"/reject", struct{}{})
 	}
 }
 

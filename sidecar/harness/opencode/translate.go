@@ -25,6 +25,8 @@ type translator struct {
 	// answers holds the messages in which the main agent speaks.
 	answers map[string]bool
 	parts   map[string]*partState
+	// callParts holds the part of each call, by the model's id for it.
+	callParts map[string]string
 }
 
 type partState struct {
@@ -32,7 +34,7 @@ type partState struct {
 }
 
 func newTranslator(out *cli.Stream, session string) *translator {
-	return &translator{out: out, session: session, models: map[string]string{}, answers: map[string]bool{}, parts: map[string]*partState{}}
+	return &translator{out: out, session: session, models: map[string]string{}, answers: map[string]bool{}, parts: map[string]*partState{}, callParts: map[string]string{}}
 }
 
 func (t *translator) take(kind string, properties gjson.Result) {
@@ -95,6 +97,7 @@ func (t *translator) part(part gjson.Result) {
 			t.out.EndMessage()
 		}
 	case "tool":
+		t.callParts[strings.Clone(part.Get("callID").Str)] = strings.Clone(id)
 		state.done = t.tool(id, part.Get("tool").Str, part.Get("state"))
 	case "step-start":
 		t.failure = nil // it has got over an earlier error, such as a full context

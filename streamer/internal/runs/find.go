@@ -132,7 +132,7 @@ func (d *Directory) hasLog(ctx context.Context, run *Run) (bool, error) {
 
 // unlessUnstarted passes over a missing stream, which is normal until a namespace's first run starts.
 func (d *Directory) unlessUnstarted(run *Run, err error) error {
-	if errors.Is(err, runlog.ErrNoStream) && !run.Finished && (run.Object == nil || run.Object.Status.Phase != v1alpha1.PhaseRunning) {
+	if errors.Is(err, runlog.ErrNoStream) && !run.Finished && (run.Object == nil || !run.Object.Status.Phase.Underway()) {
 		return nil
 	}
 	return err

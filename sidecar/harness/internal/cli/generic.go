@@ -38,6 +38,9 @@ func GenericEnv(cfg harness.Config) ([]string, error) {
 			"ANTHROPIC_BASE_URL="+cfg.ProxyURL, "ANTHROPIC_API_KEY="+cfg.ProxyKey,
 			"OPENAI_BASE_URL="+cfg.ProxyURL+"/v1", "OPENAI_API_KEY="+cfg.ProxyKey)
 	}
+	if cfg.Bridge != nil {
+		env = append(env, harness.URLVariable+"="+cfg.Bridge.URL, harness.AuthorizationVariable+"="+cfg.Bridge.Authorization)
+	}
 	return env, WriteSkills(cfg, SharedSkills)
 }
 

@@ -13,7 +13,7 @@ import (
 type RPC struct {
 	// Notified takes the program's notifications. It may be nil.
 	Notified func(method string, params gjson.Result)
-	// Asked answers the program's requests. A nil answer says that the method is unknown.
+	// Asked answers the program's requests, perhaps with a [Later]. A nil answer says that the method is unknown.
 	Asked func(method string, params gjson.Result) any
 
 	program *Program
@@ -48,9 +48,9 @@ type rpcMessage struct {
 	Error   *RPCError `json:"error,omitempty"`
 }
 
-// NewRPC returns a connection to p.
-func NewRPC(p *Program, asked func(method string, params gjson.Result) any) *RPC {
-	return &RPC{Asked: asked, program: p, lines: NewLines(p.Stdout)}
+// NewRPC returns a connection to p, which knows no request until Asked is set.
+func NewRPC(p *Program) *RPC {
+	return &RPC{Asked: func(string, gjson.Result) any { return nil }, program: p, lines: NewLines(p.Stdout)}
 }
 
 func (c *RPC) send(m rpcMessage) {
@@ -92,6 +92,17 @@ func (c *RPC) Await(id int64) (gjson.Result, error) {
 	}
 }
 
+func (c *RPC) answer(id json.RawMessage, result any) {
+	switch result := result.(type) {
+	case nil:
+		c.send(rpcMessage{ID: id, Error: &RPCError{Code: -32601, Message: "Method not found"}})
+	case Later:
+		go func() { c.answer(id, result()) }()
+	default:
+		c.send(rpcMessage{ID: id, Result: result})
+	}
+}
+
 // Step handles one message, or returns it if it may be a reply.
 func (c *RPC) Step() (reply gjson.Result, err error) {
 	message, err := c.lines.NextObject()
@@ -110,11 +121,7 @@ func (c *RPC) Step() (reply gjson.Result, err error) {
 		return true
 	})
 	if id.Type != gjson.Null {
-		answer := rpcMessage{ID: json.RawMessage(id.Raw), Result: c.Asked(method, params)}
-		if answer.Result == nil {
-			answer.Error = &RPCError{Code: -32601, Message: "Method not found"}
-		}
-		c.send(answer)
+		c.answer(json.RawMessage(id.Raw), c.Asked(method, params))
 	} else if c.Notified != nil {
 		c.Notified(method, params)
 	}

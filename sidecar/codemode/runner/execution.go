@@ -1,0 +1,207 @@
+package runner
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/sidecar/codemode/protocol"
+)
+
+const (
+	maxCallDepth = 5000
+	codeName     = "code.ts"
+)
+
+var (
+	//go:embed prelude.js
+	preludeText string
+	prelude     = goja.MustCompile("prelude", preludeText, true)
+
+	snippetNames = regexp.MustCompile(protocol.SnippetPrefix + `([a-z][a-z0-9_]*)`)
+	lineInStack  = regexp.MustCompile(regexp.QuoteMeta(codeName) + `:(\d+)`)
+)
+
+// execution is one piece of code.
+type execution struct {
+	*runner
+	vm *goja.Runtime
+	// made is what the prelude returned.
+	made    *goja.Object
+	waiting map[int64]func(any) error
+	replies int64
+	// timers has the earliest first.
+	timers []timer
+}
+
+type timer struct {
+	id       int64
+	at       time.Time
+	callback goja.Callable
+}
+
+// reply is a request's answer, as the prelude sees it.
+type reply struct {
+	Request int64
+	Text    string
+	Failed  bool
+}
+
+func (r *runner) execute(m protocol.Message) protocol.Message {
+	done := protocol.Message{Op: protocol.OpDone, Name: protocol.PhaseTranspile}
+	program, failure := transpile(m.Text, codeName)
+	if done.Error = failure; failure != nil {
+		return done
+	}
+	e := &execution{runner: r, vm: goja.New(), waiting: map[int64]func(any) error{}}
+	done.Name = protocol.PhaseContext
+	var promise *goja.Promise
+	err := e.setUp(m)
+	if err == nil {
+		done.Name = protocol.PhaseExecute
+		promise, err = e.run(program)
+	}
+	switch thrown, isThrown := errors.AsType[*goja.Exception](err); {
+	case isThrown:
+		done.Error = e.describe(thrown.Value())
+	case errors.As(err, new(*goja.StackOverflowError)):
+		done.Error = &event.ExecutionError{Name: "RangeError", Message: "Maximum call stack size exceeded"}
+	case err != nil:
+		done.Error = &event.ExecutionError{Name: "Error", Message: err.Error()}
+	case promise.State() == goja.PromiseStateRejected:
+		done.Error = e.describe(promise.Result())
+	case len(promise.Result().String()) > protocol.MaxValueBytes:
+		done.Error = &event.ExecutionError{Name: "RangeError", Message: tooLarge}
+	default:
+		done.Value = []byte(promise.Result().String())
+	}
+	return done
+}
+
+var tooLarge = "A value may have at most " + strconv.Itoa(protocol.MaxValueBytes>>20) + " MiB as JSON."
+
+func (e *execution) setUp(m protocol.Message) error {
+	e.vm.SetMaxCallStackSize(maxCallDepth)
+	e.vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval would read the file that a comment names
+	e.vm.SetFieldNameMapper(goja.UncapFieldNameMapper())
+	setUp, err := e.vm.RunProgram(prelude)
+	if err != nil {
+		return err
+	}
+	made, err := call(setUp, e.vm.ToValue(host{e}))
+	if err != nil {
+		return err
+	}
+	e.made = made.ToObject(e.vm)
+	for _, function := range m.Functions {
+		err = errors.Join(err, e.define(function, "tool", function))
+	}
+	return errors.Join(err, e.defineSnippets(m.Text))
+}
+
+func call(function goja.Value, args ...goja.Value) (goja.Value, error) {
+	callable, ok := goja.AssertFunction(function)
+	if !ok {
+		return nil, errors.New("the code's braces do not match")
+	}
+	return callable(goja.Undefined(), args...)
+}
+
+func (e *execution) define(global, maker, name string) error {
+	function, err := call(e.made.Get(maker), e.vm.ToValue(name))
+	if err != nil {
+		return err
+	}
+	return e.vm.Set(global, function)
+}
+
+// defineSnippets makes a function of each name that the code mentions. Calling it fetches the snippet.
+func (e *execution) defineSnippets(code string) (err error) {
+	for _, name := range snippetNames.FindAllStringSubmatch(code, -1) {
+		err = errors.Join(err, e.define(name[0], "snippet", name[1]))
+	}
+	return err
+}
+
+// run returns once the code's promise is settled.
+func (e *execution) run(program *goja.Program) (*goja.Promise, error) {
+	code, err := e.vm.RunProgram(program)
+	if err != nil {
+		return nil, err
+	}
+	started, err := call(e.made.Get("main"), code)
+	if err != nil {
+		return nil, err
+	}
+	promise := started.Export().(*goja.Promise)
+	for err == nil && promise.State() == goja.PromiseStatePending {
+		err = e.step()
+	}
+	return promise, err
+}
+
+func (e *execution) step() error {
+	var due <-chan time.Time
+	switch {
+	case len(e.timers) > 0:
+		due = time.After(time.Until(e.timers[0].at))
+	case len(e.waiting) == 0:
+		return errors.New("the code waits for a promise that nothing will settle")
+	default:
+		e.send(protocol.Message{Op: protocol.OpIdle, ID: e.replies})
+	}
+	select {
+	case <-due:
+		next := e.timers[0]
+		e.timers = e.timers[1:]
+		_, err := next.callback(goja.Undefined())
+		return err
+	case m, open := <-e.inbox:
+		resolve := e.waiting[m.ID]
+		if !open {
+			return errors.New("the sidecar is gone")
+		} else if resolve == nil {
+			return nil
+		}
+		delete(e.waiting, m.ID)
+		if e.replies++; m.Error != nil {
+			return resolve(reply{Failed: true, Text: m.Error.Message})
+		}
+		return resolve(reply{Request: m.ID, Text: cmp.Or(m.Text, string(m.Value))})
+	}
+}
+
+func (e *execution) describe(thrown goja.Value) *event.ExecutionError {
+	failure := &event.ExecutionError{Name: "Error"}
+	_ = e.vm.Try(func() { // a getter may throw
+		failure.Message = cut(thrown.String())
+		object, ok := thrown.(*goja.Object)
+		if !ok {
+			return
+		}
+		for key, field := range map[string]*string{"name": &failure.Name, "message": &failure.Message, "stack": &failure.Stack} {
+			if value := object.Get(key); value != nil && goja.IsString(value) {
+				*field = cut(value.String())
+			}
+		}
+	})
+	if line := lineInStack.FindStringSubmatch(failure.Stack); line != nil {
+		failure.Line, _ = strconv.Atoi(line[1])
+	}
+	return failure
+}
+
+func cut(text string) string {
+	if len(text) <= protocol.MaxLogBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:protocol.MaxLogBytes], "") + "…"
+}

@@ -1,0 +1,77 @@
+package tools
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/scene"
+)
+
+func TestABridgedCallShowsOnceWithItsOwnEvents(t *testing.T) {
+	t.Parallel()
+	s, _ := withTools(t)
+	gate := s.Gate()
+	run := s.Run("a", `echo "url=$RUNWIRE_MCP_URL end"; `+gate.Wait+"\n"+call("weather", map[string]string{"city": "Tromsø"})+call("report", none)+call("fail", none)+
+		`env | grep -c secret-of; grep -rl secret-of "$HOME" . | wc -l`)
+	response, err := http.Post(strings.TrimPrefix(strings.Fields(run.Says(" end").Text())[0], "url="), "application/json", strings.NewReader("{}"))
+	s.Must(err)
+	s.Must(response.Body.Close())
+	equal(t, response.StatusCode, http.StatusUnauthorized)
+	gate.Open()
+
+	equal(t, outline(run.Succeeds()), []string{"call weather", "result", "call report", "db:progress", "my-app:row", "ui-resource", "result", "call fail", "result output-error"})
+	equal(t, results(run), []string{`{"city":"Tromsø","degrees":21}`, "[The user is shown ui://chart]", "no such table"})
+	holds(t, strings.Join(strings.Fields(run.Text()), " "), "no such table 0 0")
+	page := scene.Values[event.UIResource](run)[0]
+	equal(t, page, event.UIResource{ToolCallID: page.ToolCallID, ToolName: "report", ServerID: "db", Resource: event.Resource{URI: "ui://chart", MIMEType: "text/html", Text: "<p>7</p>"}})
+	equal(t, ownValues(run), []string{`db:progress {"toolCallId":"` + page.ToolCallID + `","progress":1,"total":2}`, "my-app:row 7"})
+}
+
+func TestASlowRestartedOrDeadServerHoldsNoRunUp(t *testing.T) {
+	t.Parallel()
+	s, server := withTools(t, func(spec *sandboxSpec) {
+		spec.Tools.MCP[0].Timeout = &metav1.Duration{Duration: 3 * time.Second}
+		spec.Tools.MCP = append(spec.Tools.MCP, v1alpha1.MCPServer{Name: "locked", URL: spec.Tools.MCP[0].URL})
+	})
+	restarted, dead := s.Gate(), s.Gate()
+	run := s.Run("a", call("hang", none)+restarted.Wait+"\n"+call("drop", none)+dead.Wait+"\n"+call("drop", none)+"true")
+	run.Says(`"db" did not answer within 3s`)
+	server.ForgetSessions()
+	restarted.Open()
+	run.Says("dropped")
+	server.Stop()
+	dead.Open()
+	holds(t, results(run.Succeeds())[2], `the MCP server "db" failed`)
+	holds(t, run.Progress(), `"locked" failed`, "Unauthorized")
+	equal(t, server.Drops.Load(), 1)
+}
+
+func TestToolsOfOneNameStayApart(t *testing.T) {
+	t.Parallel()
+	s, server := withTools(t, func(spec *sandboxSpec) {
+		spec.Tools.MCP = append(spec.Tools.MCP, spec.Tools.MCP[0])
+		spec.Tools.MCP[1].Name = "prod"
+		spec.Policy.Deny = rules{"tool(prod/*)"}
+	})
+	run := s.Run("a", call("prod_drop", none)+call("drop", none)).Succeeds()
+	equal(t, outline(run), []string{"call drop", "result output-error denied", "call drop", "result"})
+	holds(t, run.Text(), "the rule tool(prod/*)")
+	equal(t, server.Drops.Load(), 1)
+	s.Run("b", "true", func(spec *runSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "drop"}} }).Fails(event.CodeInvalidRun, `"drop"`, "another name")
+}
+
+func TestSetupAndTheAgentEmitEventsButNotTheCatalogues(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, &runwire)
+	s.Sandbox(func(spec *sandboxSpec) { spec.Workspace.Setup = []string{"runwire-emit my-app:setup"} })
+	run := s.Run("a", `exec 2>&1; runwire-emit my-app:step '{"n": 1}'; printf '\357\273\277"é"\r\n' | runwire-emit my-app:text -
+		runwire-emit file.changed '{}'; runwire-emit my-app:bad '{'; true`).Succeeds()
+	equal(t, ownValues(run), []string{"my-app:setup null", `my-app:step {"n":1}`, `my-app:text "é"`})
+	holds(t, run.Text(), `only runwire may send "file.changed"`, "must be JSON")
+}

@@ -1,0 +1,67 @@
+package tools
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/scene"
+)
+
+// It is not parallel, as it stops the controller.
+func TestAnApprovalOutlastsTheController(t *testing.T) {
+	s, server := withTools(t, askBeforeDrop)
+	run := s.Run("a", call("drop", none))
+	q := question(run, "drop")
+	equal(t, run.Status.Phase, v1alpha1.PhaseWaiting)
+	equal(t, q, v1alpha1.Question{ID: q.ID, Kind: v1alpha1.QuestionApproval, Tool: "drop", Input: "{}", Deadline: q.Deadline})
+	equal(t, server.Drops.Load(), 0)
+
+	s.Must(s.StopController())
+	answer(s, run, q.ID, v1alpha1.Answer{Approved: new(true)})
+	s.StartController()
+	equal(t, outline(run.Prints("dropped\n")), []string{"call drop", "approval-requested", "result"})
+	equal(t, scene.Values[event.ApprovalRequested](run)[0].Approval.ID, q.ID)
+	equal(t, run.Status.Questions, nil)
+	equal(t, run.Status.Answers, []v1alpha1.SettledQuestion{{ID: q.ID, Tool: "drop", Outcome: "Approved", By: "field manager tools.test"}})
+}
+
+func TestNoAnswerMeansNo(t *testing.T) {
+	t.Parallel()
+	s, server := withTools(t, askBeforeDrop, func(spec *sandboxSpec) { spec.Policy.AnswerTimeout = &metav1.Duration{Duration: time.Second} })
+	run := s.Run("a", call("drop", none)+"true").Succeeds()
+	equal(t, outline(run), []string{"call drop", "approval-requested", "result output-error denied"})
+	holds(t, run.Text(), "nobody answered within 1s")
+	equal(t, run.Status.Answers[0].Outcome, "Expired")
+	equal(t, server.Drops.Load(), 0)
+}
+
+func TestOnlyAYesLetsACallRun(t *testing.T) {
+	t.Parallel()
+	s, server := withTools(t, askBeforeDrop)
+	for name, given := range map[string]v1alpha1.Answer{"no": {Approved: new(false)}, "result": {Result: new("yes")}} {
+		run := s.Run(name, execute("await external_drop({})")+"true", scene.InThread("t"))
+		answer(s, run, question(run, "drop").ID, given)
+		holds(t, run.Succeeds().Text(), "the user refused it")
+	}
+	run := s.Run("cancelled", call("drop", none), scene.InThread("t"))
+	question(run, "drop")
+	equal(t, outline(run.Cancel().IsCancelled()), []string{"call drop", "approval-requested", "result output-error cancelled"})
+	equal(t, run.Status.Answers[0].Outcome, "Withdrawn")
+	equal(t, server.Drops.Load(), 0)
+}
+
+func TestAClientToolWaitsForItsResult(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, &runwire)
+	s.Sandbox()
+	run := s.Run("a", call("pick_colour", map[string]int{"of": 3}), withColourPicker, scene.InThread("t"))
+	q := question(run, "pick_colour")
+	equal(t, q.Input, `{"of":3}`)
+	answer(s, run, q.ID, v1alpha1.Answer{Result: new("teal")})
+	equal(t, outline(run.Prints("teal\n")), []string{"call pick_colour", "tool-input-available", "result"})
+	holds(t, s.Run("b", call("pick_colour", none)+"true", scene.InThread("t")).Succeeds().Text(), "no tool is on offer")
+}

@@ -1,0 +1,43 @@
+package tools
+
+import (
+	"testing"
+
+	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/scene"
+)
+
+const answerSchema = `{"type":"object","required":["n"],"properties":{"n":{"type":"integer"}}}`
+
+func TestStructuredOutput(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, &runwire)
+	// The agent runs the prompt's first line. Told of a fault, it runs the file "again".
+	s.Sandbox(func(spec *sandboxSpec) {
+		spec.Harness.Command = []string{"sh", "-c", `read -r line; case $line in "Your last"*) echo "$line" >> told; sh again;; *) eval "$line";; esac`}
+	})
+	run := func(name, script string) *scene.Run {
+		return s.Run(name, script, withSchema(answerSchema), scene.InThread("t"))
+	}
+
+	gate := s.Gate()
+	live := run("live", `printf ' {"n":'; `+gate.Wait+`; echo '1,"none":null}'`).Says(`{"n":`)
+	equal(t, outline(live), []string{"structured-output.start"})
+	gate.Open()
+	equal(t, outline(live.Succeeds()), []string{"structured-output.start", "structured-output.complete"})
+	equal(t, string(live.Status.Output.Raw), `{"n":1,"none":null}`)
+	equal(t, string(live.Ending().(*event.RunFinished).Result), `{"n":1,"none":null}`)
+
+	fenced := run("fenced", "printf 'Here:\\n```json\\r\\n{\"n\": 2}\\r\\n```\\n'").Succeeds()
+	equal(t, scene.Values[event.StructuredOutputComplete](fenced)[0].Raw, `{"n": 2}`)
+
+	mended := run("mended", `echo "echo '{\"n\":3}'" > again; echo '{"n":"3"}'`).Succeeds()
+	equal(t, string(mended.Status.Output.Raw), `{"n":3}`)
+	holds(t, mended.Patch(), "'/n': got string, want integer")
+
+	wrong := run("wrong", `echo 'echo {}' > again; echo {}`).Fails(event.CodeInvalidOutput, "missing property 'n'")
+	equal(t, outline(wrong), []string{"structured-output.start", "structured-output.start", "structured-output.start"})
+
+	bad := s.Run("bad", "true", withSchema(`{"$ref":"other.json"}`)).Fails(event.CodeInvalidRun, "outputSchema")
+	equal(t, bad.Status.Pod, "")
+}
