@@ -132,6 +132,7 @@ export async function stop(turn) {
 }
 
 export async function answer(call, body) {
-  await post(runPath(call.turn.run, path`answers/${call.question.id}`), body);
-  call.turn.settle(call);
+  const {turn, question} = call;
+  await post(runPath(turn.run, path`answers/${question.id}`), body);
+  turn.noteAnswer(call, question);
 }

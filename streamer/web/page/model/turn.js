@@ -109,10 +109,18 @@ export class Turn {
     // What is shown for approval must be what would run.
     change(call, {question, state: 'waiting', input: JSON.stringify(input ?? {})});
     this.waiting.add(call);
+    if (sessionStorage.getItem(this.#answerKey(question))) this.#settle(call);
   }
 
-  /** Marks a question as answered, before its call has a result. */
-  settle(call) {
+  /** The log shows no answer before the call's result, which may take long. So the tab keeps its own. */
+  noteAnswer(call, question) {
+    sessionStorage.setItem(this.#answerKey(question), 'given');
+    if (call.question === question) this.#settle(call);
+  }
+
+  #answerKey({id}) { return `runwire answer ${this.run.uid} ${id}`; }
+
+  #settle(call) {
     if (this.waiting.delete(call)) change(call, {question: undefined, state: 'running'});
   }
 
@@ -151,7 +159,7 @@ export class Turn {
     const call = line && this.#codeCall();
     if (call) {
       call.console.push(line);
-      this.settle(call);
+      this.#settle(call);
       change(call);
     } else if (!name.endsWith('.session-id')) {
       this.#addWork('note', {name, text: line?.text ?? JSON.stringify(value) ?? ''});

@@ -4,13 +4,22 @@ const EVENTS = ['onclick', 'onsubmit', 'onload'];
 
 export const byID = id => document.getElementById(id);
 
-const present = children => children.flat(Infinity).filter(child => child || child === 0);
+/** Flattens nested lists, and drops what a false condition has left. */
+function present(children, found = []) {
+  for (const child of children) {
+    if (Array.isArray(child)) present(child, found);
+    else if (child) found.push(child);
+  }
+  return found;
+}
+
 const toNode = child => child instanceof Node ? child : new Text(child);
 
 /** Properties are attributes, but for the handlers in EVENTS, for style, and for key, which tells siblings apart. */
 export function el(tag, properties = {}, ...children) {
   const node = document.createElement(tag);
-  for (const [name, value] of Object.entries(properties)) {
+  for (const name in properties) {
+    const value = properties[name];
     if (value === undefined || value === false) continue;
     if (name === 'key' || EVENTS.includes(name)) node[name] = value;
     else setAttribute(node, name, value === true ? '' : value);

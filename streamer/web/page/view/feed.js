@@ -8,12 +8,15 @@ import {action, redraw} from './screen.js';
 /** How much is drawn at once, where a short item counts as one. */
 const BUDGET = 120;
 const EDGE_PX = 600;
+const LEAST_ITEM_PX = 26;
 
 const feed = byID('feed'), list = byID('items'), latest = byID('latest');
 
 let shown, lastMoment, lastTop = 0;
 /** The item that the stretch is drawn around. With none, the feed keeps to its end. */
 let anchor;
+/** Set from a move of the slider until a scroll. Little more than what is in view is drawn then. */
+let sliding = false;
 let stretch = {items: [], hasBefore: false, hasAfter: false};
 
 const weight = item => 1 + (item.kind === 'text' ? item.text.length / 500 : 0);
@@ -43,6 +46,7 @@ function followScroll() {
   const {scrollTop, scrollHeight, clientHeight} = feed;
   const below = scrollHeight - scrollTop - clientHeight;
   if (scrollTop === lastTop) return;
+  sliding = false;
   if (below < 4 && !stretch.hasAfter) anchor = undefined;
   else if (!anchor && scrollTop < lastTop || anchor && (scrollTop < EDGE_PX || below < EDGE_PX)) anchor = firstVisible();
 }
@@ -55,8 +59,9 @@ function firstVisible() {
 function choose(turns) {
   const all = [].concat(...turns.map(turn => turn.items));
   const found = anchor ? all.indexOf(anchor) : -1;
-  let start = found < 0 ? all.length : found, end = start, budget = BUDGET;
-  for (; end < all.length && budget > BUDGET / 2; end++) budget -= weight(all[end]);
+  const whole = sliding && anchor ? feed.clientHeight / LEAST_ITEM_PX : BUDGET;
+  let start = found < 0 ? all.length : found, end = start, budget = whole;
+  for (; end < all.length && budget > whole / 2; end++) budget -= weight(all[end]);
   while (start > 0 && budget > 0) budget -= weight(all[--start]);
   for (; end < all.length && budget > 0; end++) budget -= weight(all[end]);
   return {items: all.slice(start, end), hasBefore: start > 0, hasAfter: end < all.length};
@@ -70,6 +75,7 @@ export function drawFeed(thread, moment, welcome) {
   const momentID = moment && `${moment.turn.run.uid} ${moment.at}`;
   const travelled = momentID !== lastMoment;
   if (travelled) anchor = moment?.turn.items[countUpTo(moment.turn.items, moment.at) - 1];
+  sliding ||= travelled;
   lastMoment = momentID;
 
   const held = anchor && !travelled && nodeOf(firstVisible());

@@ -5,11 +5,12 @@ import {redraw} from './screen.js';
 
 // Browsers cap an element's height. A longer list scrolls faster instead.
 const MAX_HEIGHT_PX = 8_000_000;
-const SPARE_ROWS = 12;
+const SPARE_ROWS = 6;
 
 export class Rows {
   #count = 0;
-  #drawn;
+  #inputs = [];
+  #nodes = new Map();
 
   constructor(viewport, rowHeight) {
     Object.assign(this, {viewport, rowHeight, sheet: el('div', {class: 'sheet'}), spacer: el('div')});
@@ -42,14 +43,14 @@ export class Rows {
     else if (row + 1 > this.top + this.visible) this.top = row + 1 - this.visible;
   }
 
-  /** Draws the rows in view, unless they and all of inputs are as they were. */
+  /** Draws the rows in view, anew only if one of inputs is not as it was. */
   draw(rowView, ...inputs) {
     const top = Math.min(this.top, Math.max(0, this.#count - this.visible));
     const first = Math.max(0, Math.floor(top) - SPARE_ROWS), end = Math.min(this.#count, Math.ceil(top + this.visible) + SPARE_ROWS);
     this.sheet.style.top = `${Math.round(top / this.#rowsPerPixel - (top - first) * this.rowHeight)}px`;
-    const now = [first, end, ...inputs];
-    if (now.every((input, index) => input === this.#drawn?.[index])) return;
-    this.#drawn = now;
-    render(this.sheet, Array.from({length: Math.max(0, end - first)}, (_, offset) => rowView(first + offset)));
+    if (inputs.some((input, index) => input !== this.#inputs[index])) this.#nodes.clear();
+    this.#inputs = inputs;
+    render(this.sheet, Array.from({length: Math.max(0, end - first)}, (_, offset) => this.#nodes.get(first + offset) ?? rowView(first + offset)));
+    this.#nodes = new Map([...this.sheet.children].map((node, offset) => [first + offset, node]));
   }
 }

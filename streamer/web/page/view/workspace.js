@@ -58,7 +58,7 @@ export function drawWorkspace(thread, moment) {
       title: patched ? `Download the changes up to the end of ${patched.run.name}, for git apply` : 'There is a patch once a run has ended',
     }, icon('download'), 'Patch'));
   byID('workspace').classList.toggle('empty', !files.length);
-  byID('no-changes').textContent = moment ? 'Nothing had changed at this event.' : 'Files show up here as the agent changes them.';
+  render(byID('no-changes'), moment ? 'Nothing had changed at this event.' : 'Files show up here as the agent changes them.');
   drawTree(files, target?.path, choose);
   drawDiff(files, target);
   drawTimeline(thread, moment, change);
