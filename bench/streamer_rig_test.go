@@ -116,19 +116,21 @@ func (s *streamerRig) publish(run *streamertest.Run, events, perSecond, padding 
 }
 
 // open sends a GET on a connection of its own, which costs this process far less than http.Client's.
-func (s *streamerRig) open(path string) *http.Response {
+func (s *streamerRig) open(path string) io.ReadCloser {
 	conn, err := net.Dial("tcp", s.address())
 	s.check(err)
 	s.b.Cleanup(func() { conn.Close() })
 	_, err = fmt.Fprintf(conn, "GET /v1/namespaces/%s%s HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %s\r\n\r\n", s.Namespace, path, s.Token)
 	s.check(err)
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // that would read it to its end
 	s.check(err)
-	response.Body = struct {
+	if response.StatusCode != http.StatusOK {
+		s.b.Fatal(path, response.Status)
+	}
+	return struct {
 		io.Reader
 		io.Closer
 	}{response.Body, conn}
-	return response
 }
 
 // sseCrowd is many clients of one run.
@@ -152,7 +154,7 @@ func (s *streamerRig) watch(run string, clients int) *sseCrowd {
 		bufferBytes = 4 << 10
 	}
 	for range clients {
-		reader := &sseReader{body: s.open("/runs/" + run + "/events").Body} //nolint:bodyclose // open sees to it
+		reader := &sseReader{body: s.open("/runs/" + run + "/events")}
 		crowd.readers = append(crowd.readers, reader)
 		crowd.reading.Go(func() { reader.err = reader.read(bufio.NewReaderSize(reader.body, bufferBytes)) })
 	}

@@ -5,7 +5,6 @@ package bench
 import (
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -150,10 +149,8 @@ func BenchmarkStreamerOpenThread(b *testing.B) {
 		var times []time.Duration
 		for range 51 {
 			start := time.Now()
-			response := s.open("/sandboxes/app/chat?threadId=" + thread)
-			if _, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK {
-				b.Fatal(response.Status, err)
-			}
+			_, err := io.Copy(io.Discard, s.open("/sandboxes/app/chat?threadId="+thread))
+			s.check(err)
 			times = append(times, time.Since(start))
 		}
 		slices.Sort(times)

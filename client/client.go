@@ -95,7 +95,7 @@ func (c *Client) send(ctx context.Context, call call) error {
 }
 
 func (c *Client) open(ctx context.Context, call call) (io.ReadCloser, error) {
-	response, err := c.do(ctx, call) //nolint:bodyclose // the caller does
+	response, err := c.do(ctx, call)
 	if err != nil {
 		return nil, err
 	}

@@ -71,7 +71,10 @@ func (c *Client) Start(ctx context.Context, request Request) (*Run, error) {
 	if name := response.Header.Get(httpapi.HeaderRun); name != "" {
 		return &Run{Name: name, UID: response.Header.Get(httpapi.HeaderUID), ThreadID: request.ThreadID, client: c}, nil
 	}
-	for entry := range readFrames(response.Body) {
+	for entry, err := range readFrames(response.Body) {
+		if err != nil {
+			return nil, err
+		}
 		if e, _ := entry.Event(); e != nil && e.Type() == event.TypeRunError {
 			return nil, e.(*event.RunError)
 		}

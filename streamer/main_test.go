@@ -45,7 +45,7 @@ func ask(t *testing.T, env *streamertest.Env, request, body string, headers ...s
 		name, value, _ := strings.Cut(header, ": ")
 		r.Header.Set(name, value)
 	}
-	answer, err := http.DefaultClient.Do(r) //nolint:bodyclose // at the end of the test
+	answer, err := http.DefaultClient.Do(r)
 	if err != nil {
 		t.Fatal(err)
 	}

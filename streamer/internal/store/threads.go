@@ -29,11 +29,11 @@ type ThreadQuery struct {
 // Threads returns stored threads, the most recently used first.
 func (s *Store) Threads(ctx context.Context, q ThreadQuery) ([]httpapi.Thread, error) {
 	args := parameters{q.Namespace, q.Sandbox, q.Before.Updated, q.Before.Key}
-	where := `namespace = $1 AND sandbox = $2 AND (updated, thread_key) < ($3, $4)`
+	conditions := []string{`namespace = $1 AND sandbox = $2 AND (updated, thread_key) < ($3, $4)`}
 	for name, value := range q.Labels {
-		where += ` AND thread_key IN (SELECT thread_key FROM labels WHERE namespace = $1 AND name = ` + args.add(name) + ` AND value = ` + args.add(value) + `)`
+		conditions = append(conditions, `thread_key IN (SELECT thread_key FROM labels WHERE namespace = $1 AND name = `+args.add(name)+` AND value = `+args.add(value)+`)`)
 	}
-	where += ` ORDER BY updated DESC, thread_key DESC LIMIT ` + args.add(q.Limit)
+	where := strings.Join(conditions, ` AND `) + ` ORDER BY updated DESC, thread_key DESC LIMIT ` + args.add(q.Limit)
 	return s.threads(ctx, q.Namespace, where, args)
 }
 
