@@ -70,7 +70,7 @@ func BenchmarkStreamer1000Runs10ClientsEach(b *testing.B) {
 }
 
 func BenchmarkStreamerStalledClient(b *testing.B) {
-	const clients, perSecond, events, eventBytes = 10, 500, 5000, 20_000
+	const clients, perSecond, events, eventBytes = 10, 200, 2500, 20_000
 	s := startStreamerRig(b)
 	for _, name := range []string{"alone", "stalled"} {
 		run := s.CreateRun(name, "").Start()

@@ -40,6 +40,7 @@ func ask(t *testing.T, env *streamertest.Env, request, body string, headers ...s
 		path = env.URL + "/v1/namespaces/" + env.Namespace + path
 	}
 	r := must(http.NewRequestWithContext(t.Context(), method, path, strings.NewReader(body)))
+	r.Close = true // a kept connection may lead to a streamer that the test has stopped
 	r.Header.Set("Authorization", "Bearer "+env.Token)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")

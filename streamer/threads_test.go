@@ -59,7 +59,9 @@ func TestMessagesAndRunsArePagedAndIncludeOpenRuns(t *testing.T) {
 	first.Write(streamertest.Changed(streamertest.NewFileDiff("a", "a", 1)), ending).Close()
 	env.CreateRun("two", thread).Start(streamertest.Say("m2", "2")...).Write(event.Failf(event.CodePodLost, "It is gone.")).Close()
 	env.CreateRun("three", thread).Start(streamertest.Say("m3", "so far")[:2]...)
-	ask(t, env, "GET /runs/three/events", "").want(http.StatusOK)
+	for _, name := range []string{"one", "two", "three"} {
+		ask(t, env, "GET /runs/"+name+"/events", "").want(http.StatusOK)
+	}
 
 	latest := must(env.Messages(t.Context(), "app", thread, client.Paging{Limit: 1}))
 	same(t, "the latest page", contents(latest.Messages), []string{"Do two.", "2", "Do three.", "so far"})

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -151,7 +152,7 @@ func (j *Joiner) add(f frame) (Entry, bool, error) {
 		return Entry{}, false, &GapError{j.After, f.number}
 	case f.part == 1:
 		// This also drops an event whose writer died between its parts.
-		j.joined = f.data[:len(f.data):len(f.data)]
+		j.joined = slices.Clip(f.data)
 	default:
 		j.joined = append(j.joined, f.data...)
 	}

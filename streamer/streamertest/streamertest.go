@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -35,6 +36,9 @@ import (
 // Sandbox exists in every test's namespace.
 const Sandbox = "app"
 
+// unpooled keeps no connection, which might lead to a streamer that the test has stopped.
+var unpooled = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
 // Env is a namespace of its own, with NATS and a streamer.
 type Env struct {
 	// Client has every right in the namespace.
@@ -54,7 +58,7 @@ func Start(t testing.TB, config *rest.Config, changes ...func(*streamer.Options)
 	t.Helper()
 	ctrllog.SetLogger(logr.Discard())
 	kinds := runtime.NewScheme()
-	e := &Env{Client: &client.Client{Namespace: newName()}, NATS: runlogtest.Start(t), t: t}
+	e := &Env{Client: &client.Client{Namespace: newName(), HTTP: unpooled}, NATS: runlogtest.Start(t), t: t}
 	e.must(scheme.AddToScheme(kinds))
 	e.must(v1alpha1.AddToScheme(kinds))
 	config = rest.CopyConfig(config)

@@ -87,7 +87,7 @@ func (d *Directory) finishedRuns(ctx context.Context, thread Thread) ([]*Run, er
 	busy := func(run *Run) error {
 		return httpapi.Problemf(http.StatusConflict, "Run %s of this thread has not finished. Cancel it or wait for it, then delete the thread.", run.Name)
 	}
-	all, err := list(ctx, d.kube, thread.Namespace, bySandbox, thread.Sandbox)
+	all, err := d.live(ctx, thread.Namespace, thread.Sandbox)
 	if err != nil {
 		return nil, backoff.Permanent(err)
 	}

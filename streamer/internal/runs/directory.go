@@ -25,7 +25,7 @@ const (
 	storedRuns  = 1 << 16
 	byThread    = "thread"
 	byRunID     = "runId"
-	bySandbox   = "spec.sandbox" // the API server selects by this one too
+	bySandbox   = "sandbox"
 	goneOptions = 1024
 )
 
@@ -35,6 +35,8 @@ type Directory struct {
 	store *store.Store
 	kube  client.Client
 	cache cache.Cache
+	// index is the cache's own. A List would copy each run of a long thread, to use none of them.
+	index toolscache.Indexer
 
 	// recent holds, by UID, runs that the cache may not have yet, or has no more.
 	recent *lru.Cache[string, Run]
@@ -86,17 +88,17 @@ func slim(object any) (any, error) {
 
 // Watch keeps the cache current until ctx ends, and calls deleted for each AgentRun that goes.
 func (d *Directory) Watch(ctx context.Context, ready func(), deleted func(runlog.Run)) error {
-	for field, key := range map[string]func(*v1alpha1.AgentRun) string{
-		bySandbox: func(r *v1alpha1.AgentRun) string { return r.Spec.Sandbox },
-		byThread:  func(r *v1alpha1.AgentRun) string { return r.Spec.Sandbox + "/" + r.ThreadID() },
-		byRunID:   func(r *v1alpha1.AgentRun) string { return r.Spec.Sandbox + "/" + r.RunID() },
-	} {
-		index := func(o client.Object) []string { return []string{key(o.(*v1alpha1.AgentRun))} }
-		if err := d.cache.IndexField(ctx, &v1alpha1.AgentRun{}, field, index); err != nil {
-			return err
-		}
+	informer, err := d.cache.GetInformer(ctx, &v1alpha1.AgentRun{})
+	if err != nil {
+		return err
 	}
-	err := errors.Join(
+	d.index = informer.(toolscache.SharedIndexInformer).GetIndexer()
+	err = errors.Join(
+		informer.AddIndexers(toolscache.Indexers{
+			bySandbox: indexBy(func(*v1alpha1.AgentRun) string { return "" }),
+			byThread:  indexBy((*v1alpha1.AgentRun).ThreadID),
+			byRunID:   indexBy((*v1alpha1.AgentRun).RunID),
+		}),
 		onDelete(ctx, d.cache, &v1alpha1.AgentRun{}, func(r *v1alpha1.AgentRun) { deleted(d.remember(r).Run) }),
 		onDelete(ctx, d.cache, &v1alpha1.Sandbox{}, func(s *v1alpha1.Sandbox) {
 			d.lastOptions.Add(client.ObjectKeyFromObject(s), s.Spec.Transcript)
@@ -110,6 +112,15 @@ func (d *Directory) Watch(ctx context.Context, ready func(), deleted func(runlog
 		}
 	}()
 	return d.cache.Start(ctx)
+}
+
+func indexKey(namespace, sandbox, id string) string { return namespace + "/" + sandbox + "/" + id }
+
+func indexBy(id func(*v1alpha1.AgentRun) string) toolscache.IndexFunc {
+	return func(object any) ([]string, error) {
+		run := object.(*v1alpha1.AgentRun)
+		return []string{indexKey(run.Namespace, run.Spec.Sandbox, id(run))}, nil
+	}
 }
 
 func onDelete[T client.Object](ctx context.Context, informers cache.Informers, kind T, handle func(T)) error {

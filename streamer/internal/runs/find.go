@@ -152,39 +152,49 @@ func (d *Directory) resolveThread(ctx context.Context, run *Run) error {
 
 // WithRunID returns a Sandbox's newest run whose events have the given runId. An empty threadID means any thread.
 func (d *Directory) WithRunID(ctx context.Context, namespace, sandbox, threadID, runID string) (*Run, error) {
-	newest := func(reader client.Reader, field, value string) (*Run, error) {
-		found, err := list(ctx, reader, namespace, field, value)
-		for _, run := range slices.Backward(found) {
-			if run.RunID == runID && (threadID == "" || threadID == run.ThreadID) {
-				return run, nil
+	newest := func(candidates []*Run) (found *Run) {
+		for _, run := range candidates {
+			if run.RunID == runID && (threadID == "" || threadID == run.ThreadID) &&
+				(found == nil || found.Object.CreationTimestamp.Before(&run.Object.CreationTimestamp)) {
+				found = run
 			}
 		}
-		return nil, err
+		return found
 	}
-	if run, err := newest(d.cache, byRunID, sandbox+"/"+runID); run != nil || err != nil {
-		return run, err
+	if run := newest(d.unstored(byRunID, indexKey(namespace, sandbox, runID))); run != nil {
+		return run, nil
 	}
 	if record, err := d.store.WithRunID(ctx, namespace, sandbox, threadID, runID); record != nil || err != nil {
 		return fromRecord(record), err
 	}
-	if run, err := newest(d.kube, bySandbox, sandbox); run != nil || err != nil {
+	live, err := d.live(ctx, namespace, sandbox)
+	if run := newest(live); run != nil || err != nil {
 		return run, err
 	}
 	return nil, httpapi.Problemf(http.StatusNotFound, "Sandbox %s has no run with the runId %q.", sandbox, runID)
 }
 
-// list returns AgentRuns, the oldest first.
-func list(ctx context.Context, reader client.Reader, namespace, field, value string) ([]*Run, error) {
-	var objects v1alpha1.AgentRunList
-	if err := reader.List(ctx, &objects, client.InNamespace(namespace), client.MatchingFields{field: value}); err != nil {
-		return nil, err
+// unstored returns the cached AgentRuns under a key of an index, but for those known to be stored.
+func (d *Directory) unstored(index, key string) []*Run {
+	var found []*Run
+	objects, _ := d.index.ByIndex(index, key) // it fails only for an unknown index
+	for _, object := range objects {
+		if object := object.(*v1alpha1.AgentRun); !d.stored.Contains(string(object.UID)) {
+			found = append(found, fromObject(object))
+		}
 	}
+	return found
+}
+
+// live asks the API server for a Sandbox's AgentRuns.
+func (d *Directory) live(ctx context.Context, namespace, sandbox string) ([]*Run, error) {
+	var objects v1alpha1.AgentRunList
+	err := d.kube.List(ctx, &objects, client.InNamespace(namespace), client.MatchingFields{"spec.sandbox": sandbox})
 	found := make([]*Run, len(objects.Items))
 	for i := range objects.Items {
 		found[i] = fromObject(&objects.Items[i])
 	}
-	slices.SortFunc(found, func(a, b *Run) int { return a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time) })
-	return found, nil
+	return found, err
 }
 
 // Create creates an AgentRun, or returns the one that has its name.

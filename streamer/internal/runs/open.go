@@ -29,14 +29,9 @@ type openRun struct {
 
 // open returns a thread's runs that have not ended, in order. All its others are stored by then.
 func (d *Directory) open(ctx context.Context, thread Thread) ([]openRun, error) {
-	var cached []*Run
-	for _, id := range []string{thread.ID, ""} {
-		found, err := list(ctx, d.cache, thread.Namespace, byThread, thread.Sandbox+"/"+id)
-		if err != nil {
-			return nil, err
-		}
-		cached = append(cached, found...)
-	}
+	cached := slices.Concat(
+		d.unstored(byThread, indexKey(thread.Namespace, thread.Sandbox, thread.ID)),
+		d.unstored(byThread, indexKey(thread.Namespace, thread.Sandbox, "")))
 	return d.unended(ctx, cached, thread.holds)
 }
 

@@ -65,10 +65,7 @@ func isHex(text string) bool {
 
 // activeThreads returns the ids of the threads with an open run, and those still in their first.
 func (d *Directory) activeThreads(ctx context.Context, namespace, sandbox string) (active map[string]bool, unstored []httpapi.Thread, err error) {
-	cached, err := list(ctx, d.cache, namespace, bySandbox, sandbox)
-	if err != nil {
-		return nil, nil, err
-	}
+	cached := d.unstored(bySandbox, indexKey(namespace, sandbox, ""))
 	open, err := d.unended(ctx, cached, func(r *Run) bool { return r.Namespace == namespace && r.Sandbox == sandbox })
 	active = map[string]bool{}
 	for _, o := range open {
