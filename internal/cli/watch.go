@@ -67,13 +67,17 @@ func (w *watch) read(ctx context.Context) <-chan delivery {
 	patient := *w.api
 	run := patient.Run(w.run.Name)
 	run.UID = w.run.UID
-	entries := run.StoredEntries
+	entries := run.StoredEntries(ctx, 0)
 	if w.follow {
-		entries = run.Entries
+		entries = run.Entries(ctx, 0)
+	}
+	// Only someone who watches from the start sees each file as it was at its event.
+	if w.owned && !w.json && terminal.Is(w.cmd.OutOrStdout()) {
+		entries = withDiffs(ctx, run, entries)
 	}
 	go func() {
 		defer close(deliveries)
-		for entry, err := range entries(ctx, 0) {
+		for entry, err := range entries {
 			patient.RetryFor = 0 // the streamer has answered, so wait out a restart
 			select {
 			case deliveries <- delivery{entry, err}:

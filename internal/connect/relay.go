@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -42,7 +43,8 @@ func (t *Target) throughAPIServer(ctx context.Context) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	proxy := server.JoinPath("/api/v1/namespaces", namespace, "services", service, "proxy", httpapi.RelayPath)
+	proxy := *server
+	proxy.Path = path.Join("/", server.Path, "api/v1/namespaces", namespace, "services", service, "proxy", httpapi.RelayPath)
 	c := &Connection{URL: &url.URL{Scheme: "http", Host: "runwire-streamer"}, Namespace: t.Namespace, SystemNamespace: namespace}
 	if c.Anonymous, err = newRelay(proxy, t.Kubernetes); err != nil {
 		return nil, err
@@ -124,10 +126,10 @@ func certificateToken(config *tls.Config) (token string, err error) {
 }
 
 // newRelay wraps each request as [httpapi.RelayPath] asks.
-func newRelay(proxy *url.URL, config *rest.Config) (http.RoundTripper, error) {
+func newRelay(proxy url.URL, config *rest.Config) (http.RoundTripper, error) {
 	next, err := rest.TransportFor(config)
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
-		wrapped, address := r.Clone(r.Context()), *proxy
+		wrapped, address := r.Clone(r.Context()), proxy
 		address.RawQuery = url.Values{httpapi.RelayTarget: {r.URL.RequestURI()}}.Encode()
 		wrapped.URL, wrapped.Host = &address, ""
 		wrapped.Header.Set(httpapi.HeaderRelayAuthorization, r.Header.Get("Authorization"))

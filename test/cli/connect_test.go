@@ -1,6 +1,12 @@
 package cli
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,7 +19,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/internal/certtoken"
@@ -22,24 +30,50 @@ import (
 func TestWaysToFindTheStreamer(t *testing.T) {
 	u := newUser(t)
 	u.Sandbox()
-	tlsConfig, err := rest.TLSConfigFor(runwire.Config)
-	u.Must(err)
-	certificate, err := tlsConfig.GetClientCertificate(nil)
-	u.Must(err)
-	signed, err := certtoken.Sign(certificate, time.Now())
-	u.Must(err)
 	for _, script := range []string{
 		`rw threads app --kubeconfig "$1/kubeconfig"`,
 		`rw threads app --server "$2/" --token "$3"`,
-		`RUNWIRE_SERVER=$2 RUNWIRE_TOKEN=$4 rw threads app`,
+		`RUNWIRE_SERVER=$2 RUNWIRE_TOKEN=$3 rw threads app`,
 		`ln -s "$1" .runwire; rw threads app`,
 	} {
-		u.has(u.runs("unset KUBECONFIG; "+script, runwire.Dir, runwire.URL, runwire.Token+"\r\n", signed), "No threads")
+		u.has(u.runs("unset KUBECONFIG; "+script, runwire.Dir, runwire.URL, runwire.Token+"\r\n"), "No threads")
 	}
 	u.has(u.exits(1, `rw threads app --server "$1"`, runwire.URL), "Send a Kubernetes token")
 	u.has(u.exits(1, `rm .runwire; cp "$KUBECONFIG" copy; KUBECONFIG=copy rw threads app`), "runwire is not installed")
 	// A dev.json with no process behind it could have come with a repository.
 	u.has(u.exits(1, `mkdir .runwire; cp "$1"/dev.* .runwire; KUBECONFIG= rw threads app`, runwire.Dir), "no cluster to ask")
+}
+
+func TestAClientCertificateHasItsOwnRightsAndNoMore(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	public, key, err := ed25519.GenerateKey(nil)
+	u.Must(err)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "dev", Organization: []string{"readers"}}, NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
+	u.Must(err)
+	token, err := certtoken.Sign(&tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, time.Now())
+	u.Must(err)
+
+	// Nothing here signs certificates, so this one joins the cluster's client CAs.
+	published := &corev1.ConfigMap{}
+	u.Eventually("the API server to publish its CAs", func() bool {
+		return u.Client.Get(t.Context(), client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "extension-apiserver-authentication"}, published) == nil
+	})
+	u.Edit(published, func() {
+		published.Data["client-ca-file"] += string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	})
+	name := metav1.ObjectMeta{Namespace: u.Namespace, Name: "readers"}
+	u.Must(u.Client.Create(t.Context(), &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+		{APIGroups: []string{v1alpha1.GroupVersion.Group}, Resources: []string{"agentruns"}, Verbs: []string{"list"}},
+	}}))
+	u.Must(u.Client.Create(t.Context(), &rbacv1.RoleBinding{
+		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.GroupKind, Name: "readers"}},
+	}))
+
+	u.Eventually("the role to work", func() bool { return u.shell(`rw threads app --token "$1"`, token).Run() == nil })
+	u.has(u.exits(1, `rw run app true --token "$1"`, token), "dev may not create")
+	u.has(u.exits(1, `runwire threads app --token "$1"`, token), "dev may not list")
 }
 
 func TestATokenFollowsNoRedirect(t *testing.T) {
@@ -124,5 +158,7 @@ func TestUISignsInWithNoTokenOnACommandLine(t *testing.T) {
 	threads := origin + "/v1/namespaces/" + u.Namespace + "/sandboxes/app/threads"
 	get(threads, key, http.StatusOK)
 	get(threads, "", http.StatusUnauthorized)
+	_, page := get(origin+"/ui/", "", http.StatusOK)
+	u.has(page, "<title>")
 	ui.press(ctrlC).exits(0)
 }

@@ -5,10 +5,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"unicode"
 	"unicode/utf8"
 
+	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/test/scene"
 )
@@ -105,8 +107,28 @@ func TestExitCodesTellEndingsApart(t *testing.T) {
 func TestCtrlCCancelsAndWaitsForTheEnding(t *testing.T) {
 	u := newUser(t)
 	u.Sandbox()
-	screen := u.atTerminal("run", scene.SandboxName, "echo kept > a; echo at work; "+u.Gate().Wait).shows("at work").press(ctrlC).exits(3)
-	u.has(screen, "Cancelling.", "+kept", "■ Cancelled")
+	screen := u.atTerminal("run", scene.SandboxName, "echo kept > a; echo at work; "+u.Gate().Wait).shows("at work").shows("+kept").press(ctrlC).exits(3)
+	u.has(screen, "Cancelling.", "■ Cancelled", "files changed: 1")
+}
+
+func TestASecondCtrlCLeaves(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	session := u.atTerminal("run", scene.SandboxName, "echo at work; "+u.Gate().Wait).shows("at work")
+	// A sidecar that is stopped cannot end the run.
+	sidecar := u.PID(t, u.Namespace, u.Pods()[0].Name, "sidecar")
+	u.Must(syscall.Kill(sidecar, syscall.SIGSTOP))
+	defer func() { u.Must(syscall.Kill(sidecar, syscall.SIGCONT)) }()
+	session.press(ctrlC).shows("Cancelling.").press(ctrlC).exits(-1)
+}
+
+func TestADiffShowsOnceWhenTheSandboxSendsItToo(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox(func(spec *v1alpha1.SandboxSpec) { spec.FileEvents.Diff = true })
+	screen := u.atTerminal("run", scene.SandboxName, "echo one > a; echo two > b").exits(0)
+	if strings.Count(screen, "+one") != 1 || strings.Count(screen, "+two") != 1 {
+		t.Errorf("the screen has:\n%s", screen)
+	}
 }
 
 func TestNoEscapeSequenceOfAnAgentReachesTheTerminal(t *testing.T) {

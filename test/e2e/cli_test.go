@@ -3,22 +3,14 @@
 package e2e
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	certificatesv1 "k8s.io/api/certificates/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/test/manual"
@@ -39,36 +31,12 @@ func (n *namespace) kubeconfigFor(user *clientcmdapi.AuthInfo) string {
 	return path
 }
 
-// certifiedUser has the cluster sign a client certificate, for a user with a role in this namespace.
-func (n *namespace) certifiedUser(role string) *clientcmdapi.AuthInfo {
-	n.t.Helper()
-	_, key, errKey := ed25519.GenerateKey(nil)
-	keyDER, errDER := x509.MarshalPKCS8PrivateKey(key)
-	asked, errAsked := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: pkix.Name{CommonName: n.name}}, key)
-	request := &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{Name: n.name}, Spec: certificatesv1.CertificateSigningRequestSpec{
-		Request:    pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: asked}),
-		SignerName: certificatesv1.KubeAPIServerClientSignerName, Usages: []certificatesv1.KeyUsage{certificatesv1.UsageClientAuth},
-	}}
-	if err := errors.Join(errKey, errDER, errAsked, kube.Create(n.t.Context(), request)); err != nil {
-		n.t.Fatal(err)
-	}
-	n.kubectl("certificate", "approve", n.name)
-	n.kubectl("create", "rolebinding", "certified", "--clusterrole="+role, "--user="+n.name)
-	eventually(n.t, func() error {
-		if err := kube.Get(n.t.Context(), client.ObjectKeyFromObject(request), request); err != nil || request.Status.Certificate != nil {
-			return err
-		}
-		return errors.New("the certificate is not signed")
-	})
-	return &clientcmdapi.AuthInfo{ClientCertificateData: request.Status.Certificate, ClientKeyData: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})}
-}
-
 func TestTheCommandLineNeedsOnlyAKubeconfig(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	n.create(newSandbox("app", shell))
 	program := filepath.Join(t.TempDir(), "runwire")
-	mustExecute(t, "", "go", "build", "-o", program, "../../cmd/runwire")
+	mustExecute(t, "", "go", "build", "-ldflags=-s", "-o", program, "../../cmd/runwire")
 	// says runs the program, and returns its output.
 	says := func(words string, succeeds bool, args ...string) string {
 		t.Helper()
@@ -80,8 +48,8 @@ func TestTheCommandLineNeedsOnlyAKubeconfig(t *testing.T) {
 	}
 	credential := fmt.Sprintf(`{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":%q}}`, n.token)
 	var (
-		admin  = "--namespace=" + n.name
-		viewer = "--kubeconfig=" + n.kubeconfigFor(n.certifiedUser("runwire-viewer"))
+		admin  = "--namespace=" + n.name // on kind, this user has only a client certificate
+		viewer = "--kubeconfig=" + n.kubeconfigFor(&clientcmdapi.AuthInfo{Token: n.tokenOf("runwire-viewer")})
 		runner = "--kubeconfig=" + n.kubeconfigFor(&clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
 			APIVersion: "client.authentication.k8s.io/v1", Command: "echo", Args: []string{credential}, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		}})
@@ -96,8 +64,8 @@ func TestTheCommandLineNeedsOnlyAKubeconfig(t *testing.T) {
 		}
 		return nil
 	})
-	says(n.name+" may not patch", false, "cancel", viewer, run)
-	says(n.name+" may not list", false, "threads", viewer, "app", "--namespace=default")
+	says("runwire-viewer may not patch", false, "cancel", viewer, run)
+	says("runwire-viewer may not list", false, "threads", viewer, "app", "--namespace=default")
 	says("", true, "cancel", runner, run)
 	says("exit status 3", false, "logs", viewer, "--follow", run)
 	says("+two\n", true, "diff", viewer, run)
