@@ -19,15 +19,20 @@ const (
 	headerEnd = "Runwire-End"
 )
 
-// Subject roots. Each is followed by a namespace.
+// private starts each subject whose messages runwire stores or acts on. JetStream sends its
+// answers to any reply subject, whatever the asker may publish to, so a run could have its own
+// messages sent into another's log. NATS refuses a client's reply subject that has this prefix.
+const private = "_R_.runwire-"
+
+// Subject roots. Each is two tokens, and is followed by a namespace.
 const (
-	publicRoot = "runwire.run."    // what the log has stored, republished for apps
-	logRoot    = "runwire.log."    // where writers publish
-	threadRoot = "runwire.thread." // checkpoints
-	podRoot    = "runwire.pod."    // commands and reports
-	liveRoot   = "runwire.live."   // questions to a run's sidecar
-	openRoot   = "runwire.open."   // a mark for each log that may lack its ending
-	endedRoot  = "runwire.ended."  // the queue of runs that await their transcript
+	publicRoot = "runwire.run."      // what the log has stored, republished for apps
+	logRoot    = private + "log."    // where writers publish
+	threadRoot = private + "thread." // checkpoints
+	podRoot    = private + "pod."    // commands and reports
+	liveRoot   = private + "live."   // questions to a run's sidecar
+	openRoot   = private + "open."   // a mark for each log that may lack its ending
+	endedRoot  = private + "ended."  // the queue of runs that await their transcript
 )
 
 const indexStream = "RUNWIRE_INDEX"
