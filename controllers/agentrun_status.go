@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
+	"runwire.dev/runwire/internal/metrics"
 )
 
 // The API server's limits on a condition's message and an Event's note.
@@ -122,7 +124,11 @@ func (p *pass) saveStatus(ctx context.Context, before *v1alpha1.AgentRun) error 
 	} else if err != nil {
 		return err
 	}
-	p.finished = final
+	if p.finished = final; final {
+		metrics.Finished(p.run)
+		slog.Info("A run has finished", "namespace", p.id.Namespace, "run", p.id.Name, "uid", p.id.UID,
+			"sandbox", p.run.Spec.Sandbox, "pod", p.run.Status.Pod, "reason", conditionOf(p.run).Reason)
+	}
 	if now := conditionOf(p.run); now.Reason != conditionOf(before).Reason {
 		record(p.events, p.run, now)
 	}

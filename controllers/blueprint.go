@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -71,7 +70,7 @@ func (bs *blueprints) of(ctx context.Context, sandbox *v1alpha1.Sandbox) (*bluep
 	// The hash is keyed, as it is shown in a label and covers passwords.
 	hash := hmac.New(sha256.New, bs.Authority.Key("pod revisions"))
 	encoder := json.NewEncoder(hash)
-	if err := errors.Join(encoder.Encode(b.config), encoder.Encode(podspec.Pod(sandbox, "", bs.Pods)), encoder.Encode(bs.Pods.NATSURL)); err != nil {
+	if err := encoder.Encode([]any{b.config, podspec.Pod(sandbox, "", bs.Pods), bs.Pods.NATSURL, bs.Pods.OutboundOf(&sandbox.Spec)}); err != nil {
 		return nil, err
 	}
 	b.revision = hex.EncodeToString(hash.Sum(nil)[:8])

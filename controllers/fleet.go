@@ -13,6 +13,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
+	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/runlog"
 )
 
@@ -131,6 +132,10 @@ func (f *fleet) noteReport(address runlog.Pod, report control.Report) (sandbox c
 	m := f.members[address]
 	if m == nil {
 		return sandbox, "", false
+	}
+	// A first report may be of a run that started under another controller.
+	if before := m.report; before != nil && report.Run.Prompted && (!before.Run.Prompted || before.Run.Run != report.Run.Run) {
+		f.memory.update(report.Run.Run, func(n *notes) { metrics.Started(sandboxOfPod(m.pod), n.seen) })
 	}
 	m.report, m.reported, m.idleSince = &report, now, time.Now().Add(-report.IdleFor)
 	return sandboxOfPod(m.pod), m.thread(), true

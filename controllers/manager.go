@@ -25,6 +25,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/controllers/podspec"
+	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/natsauth"
 	"runwire.dev/runwire/internal/runlog"
 )
@@ -35,6 +36,8 @@ type Options struct {
 	Authority *natsauth.Authority
 	Storage   runlog.Storage
 	Pods      podspec.Settings
+	// Namespace is the only one that is served, if it is set.
+	Namespace string
 	// LeaderElectionNamespace holds the lease. Without it there is no election.
 	LeaderElectionNamespace string
 	// ProbeAddress and MetricsAddress are not listened on if empty.
@@ -67,6 +70,7 @@ func Run(ctx context.Context, kubernetes *rest.Config, opts Options) error {
 		watchRuns(mgr, &runReconciler{operator: o, events: mgr.GetEventRecorder("runwire")}),
 		watchSandboxes(mgr, &sandboxReconciler{operator: o, events: mgr.GetEventRecorder("runwire")}),
 		mgr.Add(manager.RunnableFunc(o.listen)),
+		mgr.Add(&metrics.State{Cache: o.client, Log: o.Log}),
 		mgr.AddHealthzCheck("alive", healthz.Ping),
 		mgr.AddReadyzCheck("alive", healthz.Ping),
 	)
@@ -85,12 +89,17 @@ func newManager(kubernetes *rest.Config, opts Options) (manager.Manager, error) 
 	if err != nil {
 		return nil, err
 	}
+	var namespaces map[string]cache.Config
+	if opts.Namespace != "" {
+		namespaces = map[string]cache.Config{opts.Namespace: {}}
+	}
 	kubernetes = rest.CopyConfig(kubernetes)
 	kubernetes.QPS = -1 // the API server's own priority and fairness does this better
 	return manager.New(kubernetes, manager.Options{
 		Scheme: scheme,
 		Cache: cache.Options{
-			DefaultTransform: cache.TransformStripManagedFields(),
+			DefaultNamespaces: namespaces,
+			DefaultTransform:  cache.TransformStripManagedFields(),
 			ByObject: map[client.Object]cache.ByObject{
 				&corev1.Pod{}:                 {Label: ours},
 				&networkingv1.NetworkPolicy{}: {Label: ours},

@@ -48,7 +48,7 @@ func (o *operator) createPodSecret(ctx context.Context, b *blueprint, pod *corev
 	}
 	config, err := json.Marshal(control.PodConfig{
 		Pod: addressOf(pod), NATSURL: o.Pods.NATSURL, Credentials: creds,
-		Warm: pod.Labels[v1alpha1.LabelThread] == "", Sandbox: b.config,
+		Warm: pod.Labels[v1alpha1.LabelThread] == "", Sandbox: b.config, Outbound: o.Pods.OutboundOf(&b.sandbox.Spec),
 	})
 	if err != nil {
 		return err

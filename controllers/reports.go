@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -38,6 +39,7 @@ func (o *operator) listen(ctx context.Context) error {
 // catchUp also finds the runs that were deleted while no controller watched.
 func (o *operator) catchUp(ctx context.Context) error {
 	open, err := o.Log.OpenRuns(ctx)
+	open = slices.DeleteFunc(open, func(id runlog.Run) bool { return o.Namespace != "" && id.Namespace != o.Namespace })
 	for _, id := range open {
 		if run, _ := getRun(ctx, o.client, id); run != nil && run.Status.Phase.Finished() {
 			err = errors.Join(err, o.Log.Unmark(ctx, id)) // NATS has lost the first removal

@@ -102,6 +102,10 @@ func Run(ctx context.Context, paths Paths) error {
 	if err != nil {
 		return fmt.Errorf("read the pod's configuration: %w", err)
 	}
+	if err := useOutbound(p.config.Outbound, paths); err != nil {
+		return err
+	}
+	p.config.Sandbox.Secrets = append(p.config.Sandbox.Secrets, p.config.Outbound.ProxyPassword)
 	p.redactor = redact.New(p.config.Sandbox.Secrets)
 
 	var die context.CancelFunc

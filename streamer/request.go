@@ -62,6 +62,9 @@ func (s *server) admit(r *http.Request, verbs []auth.Verb) (*request, error) {
 	if err := caller.May(r.Context(), r.PathValue("namespace"), r.PathValue("run"), verbs...); err != nil {
 		return nil, err
 	}
+	if s.Namespace != "" && r.PathValue("namespace") != s.Namespace {
+		return nil, httpapi.Problemf(http.StatusNotFound, "This install of runwire serves only the namespace %s.", s.Namespace)
+	}
 	select {
 	case <-s.ready:
 		return &request{r, caller, r.PathValue("namespace"), r.PathValue("sandbox")}, nil

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 
+	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/natsauth"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/streamer/internal/auth"
@@ -44,6 +45,10 @@ type Options struct {
 	Kubernetes *rest.Config
 	Log        *runlog.Log
 	Authority  *natsauth.Authority
+	// Namespace is the only one that is served, if it is set.
+	Namespace string
+	// MetricsAddress is where /metrics is served, apart from the API. Empty is nowhere.
+	MetricsAddress string
 	// Storage must be the controller's, as either may create a namespace's streams.
 	Storage runlog.Storage
 	// Database is a postgres:// URL, or the path of a SQLite file.
@@ -109,6 +114,9 @@ func run(ctx context.Context, l net.Listener, opts Options) error {
 	if certificates != nil {
 		group.Go(func() error { return certificates.Start(ctx) })
 	}
+	if opts.MetricsAddress != "" {
+		group.Go(func() error { return metrics.Serve(ctx, opts.MetricsAddress) })
+	}
 	s.startWork(ctx, group)
 	group.Go(func() error {
 		if err := serve(l); !errors.Is(err, http.ErrServerClosed) {
@@ -139,7 +147,7 @@ func newServer(ctx context.Context, opts Options) (*server, error) {
 	if s.store, err = store.Open(ctx, opts.Database); err != nil {
 		return nil, err
 	}
-	if s.runs, err = runs.New(config, opts.Log, s.store); err != nil {
+	if s.runs, err = runs.New(config, opts.Namespace, opts.Log, s.store); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.starter = &chat.Starter{Runs: s.runs, Log: opts.Log, Storage: opts.Storage}

@@ -5,8 +5,34 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 
-# For the chart's own pods. An agent's pod takes them from its Sandbox's pod.imagePullSecrets.
+# For the chart's pods and for agents' pods, so each namespace with Sandboxes needs them too.
 imagePullSecrets: []
+
+# Serve only this namespace, with no right in any other. The default is every namespace.
+watchNamespace: ""
+
+# An HTTP proxy for the clone, model calls, MCP servers and the agent.
+proxy:
+  # Such as http://proxy.example.com:3128. Agents can read it, so it takes no login.
+  url: ""
+  # The NetworkPolicy egress rule that lets pods reach it: {to: [...], ports: [...]}.
+  egress: {}
+  # Hosts and domains beside loopback, .svc and .cluster.local.
+  noProxy: []
+  # A Secret with the keys username and password. Only sidecars get them.
+  secretName: ""
+
+# PEM certificates to trust beside the public ones: --set-file caBundle=ca.pem.
+caBundle: ""
+
+# The first two need the Prometheus Operator's CRDs.
+monitoring:
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap with the label grafana_dashboard, which Grafana's sidecar loads.
+  dashboard: false
+  # For all three, such as release: kube-prometheus-stack.
+  labels: {}
 
 # Where the chart's own pods may run.
 nodeSelector: {}
@@ -58,6 +84,13 @@ cli:
     - {kind: Group, name: "system:authenticated"}
 
 nats:
+  # 1, 3 or 5 servers, each with a copy of every stream. Choose before the first run.
+  replicas: 1
+  external:
+    # A NATS of your own, in place of the chart's. docs/operations.md says how to set it up.
+    url: ""
+    # The NetworkPolicy egress rule that lets pods reach it: {to: [...], ports: [...]}.
+    egress: {}
   image:
     repository: nats
     tag: 2.15.3

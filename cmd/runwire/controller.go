@@ -15,8 +15,9 @@ import (
 
 func newControllerCommand() *cobra.Command {
 	var (
-		nats    natsFlags
-		options controllers.Options
+		nats     natsFlags
+		outbound outboundFlags
+		options  controllers.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "controller",
@@ -26,6 +27,9 @@ func newControllerCommand() *cobra.Command {
 			logTo(slog.NewJSONHandler(os.Stderr, nil))
 			cluster, err := config.GetConfig()
 			if err != nil {
+				return err
+			}
+			if options.Pods.Outbound, err = outbound.read(); err != nil {
 				return err
 			}
 			api, err := kubernetes.NewForConfig(cluster)
@@ -45,9 +49,13 @@ func newControllerCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	nats.add(flags)
+	outbound.add(flags)
+	flags.StringVar(&options.Namespace, "watch-namespace", "", "the only namespace to serve (default all)")
 	flags.StringVar(&options.LeaderElectionNamespace, "namespace", "", "the namespace of the leader's Lease and of the Secret "+credentials.SecretName)
 	flags.StringVar(&options.Pods.Image, "image", "", "runwire's image, for the sidecar")
 	flags.StringVar((*string)(&options.Pods.PullPolicy), "image-pull-policy", string(corev1.PullIfNotPresent), "when to pull that image")
+	flags.Var(jsonFlag{&options.Pods.PullSecrets}, "image-pull-secrets", "imagePullSecrets that every pod gets")
+	flags.Var(jsonFlag{&options.Pods.ProxyEgress}, "proxy-egress", "the NetworkPolicy egress rule that lets pods reach the proxy")
 	flags.Var(jsonFlag{&options.Pods.SidecarResources}, "sidecar-resources", "the sidecar's requests and limits")
 	flags.Var(jsonFlag{&options.Pods.NATSEgress}, "nats-egress", "the NetworkPolicy egress rule that lets pods reach NATS")
 	flags.StringVar(&options.ProbeAddress, "probe-address", ":8081", "where to serve /healthz and /readyz")

@@ -28,7 +28,7 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newStreamerCommand(), newControllerCommand(), newDevCommand(), newDemoCommand())
+	root.AddCommand(newStreamerCommand(), newControllerCommand(), newNATSConfigCommand(), newDevCommand(), newDemoCommand())
 	cli.AddCommands(root)
 	actAsPlugin(root, filepath.Base(os.Args[0]))
 

@@ -59,6 +59,8 @@ func newStreamerCommand() *cobra.Command {
 	flags := cmd.Flags()
 	nats.add(flags)
 	flags.StringVar(&listen, "listen", ":8080", "the address to serve on")
+	flags.StringVar(&opts.MetricsAddress, "metrics-address", "", "where to serve /metrics")
+	flags.StringVar(&opts.Namespace, "watch-namespace", "", "the only namespace to serve (default all)")
 	flags.StringVar(&rootKeyFile, "root-key-file", "", "the file with the secret that all keys are derived from")
 	flags.StringVar(&opts.Database, "database", "", "a postgres:// URL, or the path of a SQLite file (default $"+databaseVariable+")")
 	flags.StringVar(&opts.PublicNATSURL, "public-nats-url", "", "the address of NATS that apps get with their credentials")

@@ -53,12 +53,13 @@ func ownContainer(name string, settings Settings, args ...string) corev1.Contain
 	return c
 }
 
-func agentContainer(spec *v1alpha1.SandboxSpec) corev1.Container {
+func agentContainer(spec *v1alpha1.SandboxSpec, settings Settings) corev1.Container {
+	env := withDefaults(spec.Env, outboundEnv(settings.OutboundOf(spec)), func(v corev1.EnvVar) string { return v.Name })
 	return corev1.Container{
 		Name: AgentContainer, Image: spec.Image, ImagePullPolicy: spec.Pod.ImagePullPolicy,
 		Command:    []string{binDir + "/" + program, "shim", "--socket", socketPath, "--workspace", event.Workspace},
 		WorkingDir: event.Workspace,
-		Env:        slices.Concat([]corev1.EnvVar{{Name: "HOME", Value: homeDir}}, spec.Env),
+		Env:        slices.Concat([]corev1.EnvVar{{Name: "HOME", Value: homeDir}}, env),
 		VolumeMounts: slices.Concat(sharedMounts(),
 			[]corev1.VolumeMount{{Name: sharedVolume, SubPath: "bin", MountPath: binDir, ReadOnly: true}},
 			spec.Pod.VolumeMounts),

@@ -1,6 +1,8 @@
 package podspec
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,17 +21,15 @@ var notPublic = []string{
 
 // NetworkPolicy returns the policy of a Sandbox's pods. It lets nothing in.
 func NetworkPolicy(sandbox *v1alpha1.Sandbox, settings Settings) *networkingv1.NetworkPolicy {
-	egress := []networkingv1.NetworkPolicyEgressRule{dnsRule()}
-	// An empty rule would allow everything.
-	if len(settings.NATSEgress.To)+len(settings.NATSEgress.Ports) > 0 {
-		egress = append(egress, settings.NATSEgress)
-	}
+	egress := []networkingv1.NetworkPolicyEgressRule{dnsRule(), settings.NATSEgress}
 	if ptr.Deref(sandbox.Spec.Network.Internet, true) {
-		egress = append(egress, networkingv1.NetworkPolicyEgressRule{To: []networkingv1.NetworkPolicyPeer{
+		egress = append(egress, settings.ProxyEgress, networkingv1.NetworkPolicyEgressRule{To: []networkingv1.NetworkPolicyPeer{
 			{IPBlock: &networkingv1.IPBlock{CIDR: "0.0.0.0/0", Except: notPublic}},
 			{IPBlock: &networkingv1.IPBlock{CIDR: "2000::/3"}},
 		}})
 	}
+	// An empty rule would allow everything.
+	egress = slices.DeleteFunc(egress, func(rule networkingv1.NetworkPolicyEgressRule) bool { return len(rule.To)+len(rule.Ports) == 0 })
 	policy := &networkingv1.NetworkPolicy{
 		ObjectMeta: ownedMeta(sandbox, "runwire-"+sandbox.Name),
 		Spec: networkingv1.NetworkPolicySpec{

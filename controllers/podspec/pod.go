@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/control"
 )
 
 // Settings are what an install adds to every Sandbox.
@@ -17,10 +18,14 @@ type Settings struct {
 	// Image holds runwire-pod, git and ssh.
 	Image            string
 	PullPolicy       corev1.PullPolicy
+	PullSecrets      []corev1.LocalObjectReference
 	SidecarResources corev1.ResourceRequirements
 	// NATSURL is NATS as pods reach it, and NATSEgress the rule that lets them.
 	NATSURL    string
 	NATSEgress networkingv1.NetworkPolicyEgressRule
+	// ProxyEgress is the rule that lets pods reach the proxy of Outbound.
+	Outbound    control.Outbound
+	ProxyEgress networkingv1.NetworkPolicyEgressRule
 }
 
 const (
@@ -38,7 +43,7 @@ func Pod(sandbox *v1alpha1.Sandbox, name string, settings Settings) *corev1.Pod 
 			InitContainers: slices.Concat(
 				[]corev1.Container{installContainer(&sandbox.Spec, settings), sidecarContainer(settings)},
 				serviceContainers(options.Services)),
-			Containers: []corev1.Container{agentContainer(&sandbox.Spec)},
+			Containers: []corev1.Container{agentContainer(&sandbox.Spec, settings)},
 			Volumes:    slices.Concat(volumes(name), options.Volumes),
 
 			// A prompt is given once, so an agent's container that stops stays stopped.
@@ -52,7 +57,7 @@ func Pod(sandbox *v1alpha1.Sandbox, name string, settings Settings) *corev1.Pod 
 				SeccompProfile:      &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 
-			ImagePullSecrets:  options.ImagePullSecrets,
+			ImagePullSecrets:  withDefaults(options.ImagePullSecrets, settings.PullSecrets, func(r corev1.LocalObjectReference) string { return r.Name }),
 			PriorityClassName: string(options.PriorityClassName),
 			NodeSelector:      options.NodeSelector,
 			Affinity:          options.Affinity,
@@ -66,6 +71,13 @@ func Pod(sandbox *v1alpha1.Sandbox, name string, settings Settings) *corev1.Pod 
 	pod.Annotations = map[string]string{"kubectl.kubernetes.io/default-container": AgentContainer}
 	maps.Copy(pod.Annotations, options.Annotations)
 	return pod.DeepCopy()
+}
+
+// withDefaults puts before own those defaults whose name it lacks.
+func withDefaults[T any](own, defaults []T, name func(T) string) []T {
+	return append(slices.DeleteFunc(slices.Clone(defaults), func(d T) bool {
+		return slices.ContainsFunc(own, func(o T) bool { return name(o) == name(d) })
+	}), own...)
 }
 
 // Secret returns the Secret that holds a pod's configuration, and goes when the pod does.

@@ -13,8 +13,9 @@ type PodConfig struct {
 	NATSURL     string             `json:"natsUrl"`
 	Credentials runlog.Credentials `json:"credentials"`
 	// Warm makes the pod clone and set up at once. Other pods wait to see what their run needs.
-	Warm    bool    `json:"warm,omitempty"`
-	Sandbox Sandbox `json:"sandbox"`
+	Warm     bool     `json:"warm,omitempty"`
+	Sandbox  Sandbox  `json:"sandbox"`
+	Outbound Outbound `json:"outbound,omitzero"`
 }
 
 // Sandbox is the part of a Sandbox that a sidecar acts on, with the values of its Secrets.

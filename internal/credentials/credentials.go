@@ -4,6 +4,7 @@ package credentials
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,8 @@ const (
 	SecretName = "runwire-credentials"
 	rootKey    = "root-key"
 	natsConfig = "nats.conf"
+	// routePassword is what the servers of a NATS cluster know each other by.
+	routePassword = "nats-route-password"
 )
 
 // Ensure creates the Secret if it is missing. All callers get the same authority, even at once.
@@ -53,6 +56,6 @@ func create(ctx context.Context, secrets corev1client.SecretInterface) (*corev1.
 	return secrets.Create(ctx, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: SecretName, Labels: map[string]string{"app.kubernetes.io/name": "runwire"}},
 		Immutable:  new(true),
-		StringData: map[string]string{rootKey: root, natsConfig: config},
+		StringData: map[string]string{rootKey: root, natsConfig: config, routePassword: rand.Text()},
 	}, metav1.CreateOptions{})
 }

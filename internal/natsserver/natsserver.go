@@ -17,9 +17,16 @@ const startTimeout = time.Minute
 // Server is a running NATS server.
 type Server struct{ *server.Server }
 
+// Config returns all that a server needs to serve runwire, with its data in dir.
+func Config(authority *natsauth.Authority, dir string) (string, error) {
+	trust, err := authority.ServerConfig()
+	// The streams' caps count against max_file_store, used or not.
+	return fmt.Sprintf("%s\njetstream: {store_dir: %q, max_file_store: 1024TB, sync_interval: %q}\n", trust, dir, runlog.SyncInterval), err
+}
+
 // Start runs a server that trusts authority and keeps its data in dir. Port 0 picks a free port.
 func Start(authority *natsauth.Authority, dir string, port int) (*Server, error) {
-	trust, err := authority.ServerConfig()
+	config, err := Config(authority, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -27,8 +34,6 @@ func Start(authority *natsauth.Authority, dir string, port int) (*Server, error)
 		port = server.RANDOM_PORT
 	}
 	options := &server.Options{}
-	// The streams' caps count against max_file_store, used or not.
-	config := fmt.Sprintf("%s\njetstream: {store_dir: %q, max_file_store: 1024TB, sync_interval: %q}\n", trust, dir, runlog.SyncInterval)
 	if err := options.ProcessConfigString(config); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-{{/* Names are fixed: the controller serves every namespace, so a cluster has one release. */}}
+{{/* Names are fixed: a cluster has one release. */}}
 
 {{/* Each of these three takes (list $ "component"). */}}
 {{- define "runwire.selector" -}}
@@ -23,12 +23,16 @@ labels:
 {{- end }}
 
 {{- define "runwire.natsURL" -}}
-nats://runwire-nats.{{ .Release.Namespace }}.svc:4222
+{{ .Values.nats.external.url | default (printf "nats://runwire-nats.%s.svc:4222" .Release.Namespace) }}
 {{- end }}
 
 {{/* The flags that the controller and the streamer must agree on. */}}
-{{- define "runwire.natsArgs" -}}
-- --nats-url={{ include "runwire.natsURL" . }}
+{{- define "runwire.sharedArgs" -}}
+- {{ printf "--nats-url=%s" (include "runwire.natsURL" .) | quote }}
+- --stream-replicas={{ .Values.nats.replicas }}
+{{- with .Values.watchNamespace }}
+- --watch-namespace={{ . }}
+{{- end }}
 - --log-bytes={{ mul .Values.nats.logGiB 1073741824 }}
 - --thread-bytes={{ mul .Values.nats.threadGiB 1073741824 }}
 {{- end }}
@@ -79,18 +83,41 @@ helm.sh/resource-policy: keep
 argocd.argoproj.io/sync-options: Delete=false,Prune=false
 {{- end }}
 
-{{/* Takes (list $ "component"), and binds that account to the ClusterRole of its name. */}}
-{{- define "runwire.account" -}}
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  {{- include "runwire.metadata" . | nindent 2 }}
+{{/* Takes (list $ "component" "RoleName" namespace rules), and gives that component the rules there, or with "" everywhere. */}}
+{{- define "runwire.rights" -}}
+{{- $name := index . 2 }}
+{{- $namespace := index . 3 }}
+{{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
+{{- $metadata := ternary (dict "name" $name) (dict "name" $name "namespace" $namespace) (empty $namespace) -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{ toJson $metadata }}
+rules:
+{{- last . | trim | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: runwire-{{ last . }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: runwire-{{ last . }}}
+kind: {{ $kind }}Binding
+metadata: {{ toJson $metadata }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: runwire-{{ last . }}, namespace: {{ (first .).Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: runwire-{{ index . 1 }}, namespace: {{ (first .).Release.Namespace | quote }}}
+{{- end }}
+
+{{/* Takes (list $ "component"), and keeps its replicas apart where it can. */}}
+{{- define "runwire.spread" -}}
+topologySpreadConstraints:
+  {{- range $key := list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+  - topologyKey: {{ $key }}
+    maxSkew: 1
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector: {matchLabels: {{ include "runwire.selector" $ | fromYaml | toJson }}}
+  {{- end }}
+{{- end }}
+
+{{/* Go reads SSL_CERT_DIR as well as the image's own file of public roots. */}}
+{{- define "runwire.caEnv" -}}
+{{- if .Values.caBundle -}}
+- {name: SSL_CERT_DIR, value: /etc/runwire/ca}
+- {name: CA_CHECKSUM, value: {{ sha256sum .Values.caBundle | quote }}}
+{{- end }}
 {{- end }}

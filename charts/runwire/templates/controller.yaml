@@ -2,7 +2,10 @@
 {{- $natsPods := dict
   "namespaceSelector" (dict "matchLabels" (dict "kubernetes.io/metadata.name" .Release.Namespace))
   "podSelector" (dict "matchLabels" (include "runwire.selector" (list . "nats") | fromYaml)) }}
-{{- $natsEgress := dict "to" (list $natsPods) "ports" (list (dict "protocol" "TCP" "port" 4222)) -}}
+{{- $natsEgress := dict "to" (list $natsPods) "ports" (list (dict "protocol" "TCP" "port" 4222)) }}
+{{- if .Values.nats.external.url }}
+{{- $natsEgress = .Values.nats.external.egress }}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -19,6 +22,7 @@ spec:
     spec:
       serviceAccountName: runwire-controller
       {{- include "runwire.podSettings" . | nindent 6 }}
+      {{- include "runwire.spread" $this | nindent 6 }}
       containers:
         - name: controller
           image: {{ include "runwire.image" . | quote }}
@@ -30,7 +34,22 @@ spec:
             - --image-pull-policy={{ .Values.image.pullPolicy }}
             - {{ printf "--sidecar-resources=%s" (toJson .Values.sidecar.resources) | quote }}
             - {{ printf "--nats-egress=%s" (toJson $natsEgress) | quote }}
-            {{- include "runwire.natsArgs" . | nindent 12 }}
+            - {{ printf "--image-pull-secrets=%s" (toJson .Values.imagePullSecrets) | quote }}
+            {{- include "runwire.sharedArgs" . | nindent 12 }}
+            {{- if .Values.proxy.url }}
+            - {{ printf "--proxy=%s" .Values.proxy.url | quote }}
+            - {{ printf "--proxy-egress=%s" (toJson .Values.proxy.egress) | quote }}
+            - {{ printf "--no-proxy=%s" (join "," .Values.proxy.noProxy) | quote }}
+            {{- end }}
+            {{- if .Values.caBundle }}
+            - --ca-file=/etc/runwire/ca/ca.pem
+            {{- end }}
+          env:
+            {{- include "runwire.caEnv" . | nindent 12 }}
+            {{- with .Values.proxy.secretName }}
+            - {name: RUNWIRE_PROXY_USERNAME, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: username}}}
+            - {name: RUNWIRE_PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: password}}}
+            {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
@@ -41,35 +60,11 @@ spec:
           {{- include "runwire.containerSettings" . | nindent 10 }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.caBundle }}
+            - {name: ca, mountPath: /etc/runwire/ca, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if .Values.caBundle }}
+        - {name: ca, configMap: {name: runwire-ca}}
+        {{- end }}
         - {name: tmp, emptyDir: {}}
----
-{{ include "runwire.account" $this }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: runwire-controller
-rules:
-  - {apiGroups: [runwire.dev], resources: [agentruns], verbs: [get, list, watch, delete]}
-  - {apiGroups: [runwire.dev], resources: [sandboxes], verbs: [get, list, watch]}
-  - {apiGroups: [runwire.dev], resources: [agentruns/status, sandboxes/status], verbs: [update, patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create]}
-  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, watch, create, update, patch]}
-  - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [create, patch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  {{- include "runwire.metadata" $this | nindent 2 }}
-rules:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  {{- include "runwire.metadata" $this | nindent 2 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: runwire-controller}
-subjects:
-  - {kind: ServiceAccount, name: runwire-controller, namespace: {{ .Release.Namespace | quote }}}

@@ -26,6 +26,7 @@ spec:
     spec:
       serviceAccountName: runwire-streamer
       {{- include "runwire.podSettings" . | nindent 6 }}
+      {{- include "runwire.spread" $this | nindent 6 }}
       containers:
         - name: streamer
           image: {{ include "runwire.image" . | quote }}
@@ -33,10 +34,11 @@ spec:
           command: [runwire, streamer]
           args:
             - --listen=:8080
+            - --metrics-address=:9090
             - --root-key-file=/etc/runwire/credentials/root-key
             - --log-retention={{ $streamer.logRetention }}
             - {{ printf "--public-nats-url=%s" (.Values.nats.publicURL | default (include "runwire.natsURL" .)) | quote }}
-            {{- include "runwire.natsArgs" . | nindent 12 }}
+            {{- include "runwire.sharedArgs" . | nindent 12 }}
             {{- range $streamer.allowedOrigins }}
             - {{ printf "--allowed-origin=%s" . | quote }}
             {{- end }}
@@ -47,12 +49,18 @@ spec:
             {{- if not $postgres }}
             - --database=/data/transcripts.db
             {{- end }}
-          {{- if $postgres }}
           env:
+            {{- include "runwire.caEnv" . | nindent 12 }}
+            {{- if $postgres }}
             - name: RUNWIRE_DATABASE
               valueFrom: {secretKeyRef: {name: {{ quote $postgres }}, key: {{ quote $streamer.postgres.key }}}}
+            {{- end }}
+          {{- if $postgres }}
+          # It serves on until the Service has stopped sending to it.
+          lifecycle: {preStop: {sleep: {seconds: 2}}}
           {{- end }}
           ports:
+            - {name: metrics, containerPort: 9090}
             - {name: api, containerPort: 8080}
           startupProbe: {httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}, periodSeconds: 1, failureThreshold: 300}
           livenessProbe: {httpGet: {path: /healthz, port: api, scheme: {{ $scheme }}}, timeoutSeconds: 5}
@@ -68,7 +76,13 @@ spec:
             {{- if not $postgres }}
             - {name: data, mountPath: /data}
             {{- end }}
+            {{- if .Values.caBundle }}
+            - {name: ca, mountPath: /etc/runwire/ca, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if .Values.caBundle }}
+        - {name: ca, configMap: {name: runwire-ca}}
+        {{- end }}
         - name: credentials
           secret: {secretName: runwire-credentials, items: [{key: root-key, path: root-key}]}
         - {name: tmp, emptyDir: {}}
@@ -90,15 +104,3 @@ spec:
     {{- include "runwire.selector" $this | nindent 4 }}
   ports:
     - {name: api, port: 8080, targetPort: api, appProtocol: {{ lower $scheme }}}
----
-{{ include "runwire.account" $this }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: runwire-streamer
-rules:
-  - {apiGroups: [runwire.dev], resources: [agentruns], verbs: [get, list, watch, create, patch, delete]}
-  - {apiGroups: [runwire.dev], resources: [sandboxes], verbs: [get, list, watch]}
-  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
-  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}

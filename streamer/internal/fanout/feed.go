@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/runlog"
 )
 
@@ -45,6 +46,9 @@ func (f *feed) follow(ctx context.Context, log *runlog.Log, run runlog.Run, hear
 			break
 		}
 		f.update(func() { f.add(entry) })
+		if entry.Number > tail.Number {
+			metrics.Arrived(entry.Data)
+		}
 	}
 	if ctx.Err() != nil {
 		end = context.Cause(ctx)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/runlog"
 )
 
@@ -42,6 +43,8 @@ func New(ctx context.Context, log *runlog.Log, heartbeat time.Duration) *Hub {
 func (h *Hub) Send(ctx context.Context, run runlog.Run, after uint64, sink Sink) error {
 	f := h.join(run)
 	defer h.leave(run, f)
+	metrics.Readers.Inc()
+	defer metrics.Readers.Dec()
 	for lastSent := time.Now(); ; {
 		var err error
 		switch v := f.after(after); {

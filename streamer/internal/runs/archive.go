@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/streamer/internal/store"
 	"runwire.dev/runwire/streamer/internal/transcript"
@@ -25,6 +26,9 @@ const (
 func (d *Directory) Archive(ctx context.Context) {
 	d.log.ConsumeEnded(ctx, func(ctx context.Context, run runlog.Run) error {
 		record, err := d.settle(ctx, run)
+		if err != nil {
+			metrics.TranscriptFailures.Inc()
+		}
 		if record != nil || err != nil {
 			return err
 		}

@@ -47,8 +47,9 @@ type Directory struct {
 	storing     singleflight.Group
 }
 
-// New returns a directory that is of use once [Directory.Watch] has called ready.
-func New(config *rest.Config, log *runlog.Log, transcripts *store.Store) (*Directory, error) {
+// New returns a directory that is of use once [Directory.Watch] has called ready. With a
+// namespace, it knows only that one.
+func New(config *rest.Config, namespace string, log *runlog.Log, transcripts *store.Store) (*Directory, error) {
 	scheme := runtime.NewScheme()
 	if err := v1alpha1.AddToScheme(scheme); err != nil {
 		return nil, err
@@ -62,7 +63,11 @@ func New(config *rest.Config, log *runlog.Log, transcripts *store.Store) (*Direc
 	d := &Directory{log: log, store: transcripts}
 	var errs [5]error
 	d.kube, errs[0] = client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
-	d.cache, errs[1] = cache.New(config, cache.Options{Scheme: scheme, Mapper: mapper, DefaultTransform: slim, DefaultUnsafeDisableDeepCopy: new(true)})
+	options := cache.Options{Scheme: scheme, Mapper: mapper, DefaultTransform: slim, DefaultUnsafeDisableDeepCopy: new(true)}
+	if namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	d.cache, errs[1] = cache.New(config, options)
 	d.recent, errs[2] = lru.New[string, Run](recentRuns)
 	d.stored, errs[3] = lru.New[string, struct{}](storedRuns)
 	d.lastOptions, errs[4] = lru.New[client.ObjectKey, v1alpha1.Transcript](goneOptions)
