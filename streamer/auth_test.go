@@ -116,12 +116,23 @@ func TestBrowserTokens(t *testing.T) {
 	streamertest.Eventually(t, "a token to expire", func() bool {
 		return strings.Contains(ask(t, env, "GET /runs/a/patch", "", bearer(brief)).text(), "has expired")
 	})
+	checkAccess(t, env, "an expired token", brief, http.StatusUnauthorized, nothing)
 	for body, words := range map[string]string{
 		`{}`: "either", `{"run":"a","threadId":"t"}`: "either", `{"run":"a","read_only":true}`: "read_only", `{"run":"a","ttlSeconds":90000}`: "ttlSeconds",
 		`{"kind":"nats","run":">"}`: "not a valid run", `{"kind":"nats","threadId":"t"}`: "not to a Sandbox or a thread", `{"kind":"x"}`: "kind",
 	} {
 		ask(t, env, "POST /tokens", body).problem(http.StatusBadRequest, words)
 	}
+}
+
+func TestEveryRouteRefusesAnotherTenantsTokens(t *testing.T) {
+	t.Parallel()
+	env := startWithRun(t)
+	// The same root key signs the tokens of all namespaces.
+	other := streamertest.Start(t, cluster, func(o *streamer.Options) { o.Authority = env.NATS.Authority })
+	thread := must(other.NewToken(t.Context(), httpapi.TokenRequest{Sandbox: "app", ThreadID: "t"}))
+	checkAccess(t, env, "another tenant", other.Token, http.StatusForbidden, nothing)
+	checkAccess(t, env, "another tenant's thread", thread.Token, http.StatusForbidden, nothing)
 }
 
 func TestNATSCredentialsCanOnlySubscribe(t *testing.T) {
