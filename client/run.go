@@ -25,6 +25,8 @@ type Request struct {
 	// RunID makes a request safe to repeat: one id starts one run. The default is random.
 	RunID       string
 	Attachments []Attachment
+	// Tools are the caller's own. Give a call's result to [Run.Answer].
+	Tools []httpapi.ClientTool
 	httpapi.RunOptions
 }
 
@@ -60,7 +62,7 @@ func (c *Client) Start(ctx context.Context, request Request) (*Run, error) {
 		return nil, err
 	}
 	start := call{method: http.MethodPost, path: "/sandboxes/" + escape(request.Sandbox) + "/chat", body: httpapi.ChatRequest{
-		ThreadID: request.ThreadID, RunID: cmp.Or(request.RunID, newID()), ForwardedProps: request.RunOptions,
+		ThreadID: request.ThreadID, RunID: cmp.Or(request.RunID, newID()), ForwardedProps: request.RunOptions, Tools: request.Tools,
 		Messages: []httpapi.ChatMessage{{ID: newID(), Role: event.RoleUser, Content: content}},
 	}}
 	response, err := c.persist(ctx, start)

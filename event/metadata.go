@@ -39,6 +39,9 @@ type RunwireMetadata struct {
 	Turn    int      `json:"turn,omitempty"`
 	Answers []Answer `json:"answers,omitempty"`
 
+	// Output is on a transcript's message that is the run's structured output.
+	Output json.RawMessage `json:"output,omitempty"`
+
 	// On file.changed: the files that its diff lacks.
 	Omitted []OmittedFile `json:"omitted,omitempty"`
 	// Patch is the URL path of the whole diff, on a file.changed that was cut for a chat client.

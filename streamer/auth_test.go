@@ -25,6 +25,7 @@ var operations = []struct{ request, body, verbs string }{
 	{"GET /runs/a/events", "", "get"},
 	{"GET /runs/a/patch", "", "get"},
 	{"GET /runs/a/files/f", "", "get"},
+	{"POST /runs/a/answers/none", `{"approved":true}`, "patch"},
 	{"POST /runs/a/cancel", "", "patch"},
 	{"POST " + chatPath, chatBody("t", "r", `" "`, "{}"), "create get"},
 	{"GET " + chatPath + "?runId=a", "", "get"},

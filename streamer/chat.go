@@ -13,7 +13,6 @@ import (
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/internal/chat"
 	"runwire.dev/runwire/streamer/internal/frames"
-	"runwire.dev/runwire/streamer/internal/runs"
 )
 
 const (
@@ -34,7 +33,7 @@ func (s *server) startChat(w http.ResponseWriter, r *request) error {
 	}
 	// A tab that closes now must not decide whether its message was sent.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), startTimeout)
-	run, err := s.starter.Start(ctx, request)
+	segment, err := s.starter.Start(ctx, request)
 	cancel()
 	if reason, ok := errors.AsType[*event.RunError](err); ok {
 		writer, err := frames.Start(w, r.Request)
@@ -44,7 +43,7 @@ func (s *server) startChat(w http.ResponseWriter, r *request) error {
 	} else if err != nil {
 		return err
 	}
-	return s.streamChat(w, r, run, from)
+	return s.streamChat(w, r, segment, from)
 }
 
 // openChat joins a run, or restores a thread.
@@ -56,31 +55,34 @@ func (s *server) openChat(w http.ResponseWriter, r *request) error {
 		if err != nil {
 			return err
 		}
-		run, err := s.findChatRun(r, threadID, runID)
+		segment, err := s.findChatRun(r, threadID, runID)
 		if err != nil {
 			return err
 		}
-		return s.streamChat(w, r, run, from)
+		return s.streamChat(w, r, segment, from)
 	case threadID != "":
 		return s.hydrate(w, r, threadID)
 	}
 	return httpapi.Problemf(http.StatusBadRequest, "Give ?runId= to join a run, or ?threadId= to restore a thread.")
 }
 
-func (s *server) findChatRun(r *request, threadID, runID string) (*runs.Run, error) {
+func (s *server) findChatRun(r *request, threadID, runID string) (chat.Segment, error) {
 	if grant := r.caller.Grant; grant != nil {
 		// Another thread may have used the same runId.
 		threadID = cmp.Or(threadID, grant.ThreadID)
 	}
-	return s.runs.WithRunID(r.Context(), r.namespace, r.sandbox, threadID, runID)
+	return s.starter.Find(r.Context(), r.namespace, r.sandbox, threadID, runID)
 }
 
-func (s *server) streamChat(w http.ResponseWriter, r *request, run *runs.Run, from chat.Cursor) error {
-	if err := r.caller.Reaches(run.Target()); err != nil {
+func (s *server) streamChat(w http.ResponseWriter, r *request, segment chat.Segment, from chat.Cursor) error {
+	if err := r.caller.Reaches(segment.Run.Target()); err != nil {
 		return err
+	} else if from.Ended {
+		w.WriteHeader(http.StatusNoContent)
+		return nil
 	}
-	return s.stream(w, r, run, from.After, func(writer *frames.Writer) error {
-		return s.hub.Send(r.Context(), run.Run, from.After, &chat.Stream{Writer: writer, Run: run.Run, From: from})
+	return s.stream(w, r, segment.Run, from.After, func(writer *frames.Writer) error {
+		return (&chat.Stream{Writer: writer, Segment: segment, From: from}).Send(r.Context(), s.hub)
 	})
 }
 
@@ -93,7 +95,11 @@ func (s *server) hydrate(w http.ResponseWriter, r *request, threadID string) err
 	if err != nil {
 		return err
 	}
-	return writeJSON(w, chat.Hydrate(settled))
+	hydration, err := s.starter.Restore(r.Context(), settled)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, hydration)
 }
 
 func (s *server) cancelChat(w http.ResponseWriter, r *request) error {
@@ -103,13 +109,13 @@ func (s *server) cancelChat(w http.ResponseWriter, r *request) error {
 	} else if body.RunID == "" {
 		return httpapi.Problemf(http.StatusBadRequest, "runId must name the run to cancel.")
 	}
-	run, err := backoff.Retry(r.Context(), func() (*runs.Run, error) { return s.findChatRun(r, body.ThreadID, body.RunID) },
+	segment, err := backoff.Retry(r.Context(), func() (chat.Segment, error) { return s.findChatRun(r, body.ThreadID, body.RunID) },
 		backoff.WithBackOff(backoff.NewConstantBackOff(cancelWait/8)), backoff.WithMaxElapsedTime(cancelWait))
 	if err == nil {
-		err = r.caller.Reaches(run.Target())
+		err = r.caller.Reaches(segment.Run.Target())
 	}
 	if err != nil {
 		return err
 	}
-	return s.cancel(w, r, run)
+	return s.cancel(w, r, segment.Run)
 }

@@ -213,6 +213,29 @@ paths:
         "202": {description: "The run will stop, or has ended."}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/namespaces/{namespace}/runs/{run}/answers/{id}:
+    parameters: *run
+    post:
+      operationId: answerQuestion
+      summary: Answer an approval or a client tool
+      description: The first answer stands. Another, or one after the deadline, gets 409.
+      x-verbs: [patch]
+      parameters:
+        - {name: id, in: path, required: true, description: "An approval's approval.id, or a client tool's toolCallId.", schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                approved: {type: boolean, description: For an approval.}
+                result: {nullable: true, description: "For a client tool: any JSON, up to 256 KiB."}
+                error: {type: string, description: For a client tool that failed.}
+      responses:
+        "202": {description: The answer is stored with the AgentRun.}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/namespaces/{namespace}/tokens:
     parameters:
       - $ref: "#/components/parameters/namespace"
@@ -293,7 +316,7 @@ components:
         runId: {type: string, maxLength: 512}
         messages:
           type: array
-          description: Only the last user message is read.
+          description: Only the last user message is read, or the tool messages at the end.
           items:
             type: object
             required: [role]
@@ -301,6 +324,23 @@ components:
               id: {type: string}
               role: {type: string}
               content: {description: "A string, or a list of text, image and document parts."}
+              toolCallId: {type: string}
+              error: {type: string}
+        parentRunId: {type: string, maxLength: 512}
+        tools:
+          type: array
+          description: Tools that the client runs itself.
+          items: {type: object, required: [name], properties: {name: {type: string}, description: {type: string}, parameters: {type: object}}}
+        resume:
+          type: array
+          description: Answers to the interrupts that the last run ended with.
+          items:
+            type: object
+            required: [interruptId, status]
+            properties:
+              interruptId: {type: string}
+              status: {type: string, enum: [resolved, cancelled]}
+              payload: {description: 'true, or {"approved": true}, approves. Anything else refuses.'}
         forwardedProps:
           type: object
           nullable: true
@@ -309,6 +349,7 @@ components:
             ref: {type: string}
             sessionId: {type: string}
             forkFrom: {type: string}
+            outputSchema: {type: object, description: A JSON Schema that the answer must fit.}
             pushBranch: {type: string, description: No browser token allows it.}
             labels: {$ref: "#/components/schemas/Labels"}
 

@@ -40,6 +40,7 @@ var routes = []route{
 	{http.MethodGet, "/runs/{run}/patch", (*server).getPatch, needs(auth.Get)},
 	{http.MethodGet, "/runs/{run}/files/{path...}", (*server).getFile, needs(auth.Get)},
 	{http.MethodPost, "/runs/{run}/cancel", (*server).cancelRun, needs(auth.Patch)},
+	{http.MethodPost, "/runs/{run}/answers/{id}", (*server).answerQuestion, needs(auth.Patch)},
 	{http.MethodPost, "/tokens", (*server).issueToken, nil}, // it needs what the token would grant
 }
 

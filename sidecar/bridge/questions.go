@@ -21,6 +21,8 @@ const (
 	maxOpenQuestions = 64
 	maxInputBytes    = 1 << 10
 	maxToolBytes     = 128
+	// restPatience is how long a question waits for the model to finish the calls beside it.
+	restPatience = time.Minute
 )
 
 type question struct {
@@ -71,10 +73,13 @@ func (t *Turn) ask(ctx context.Context, id string, call *Call, notice event.Valu
 	config := &t.bridge.config
 	_, approval := notice.(event.ApprovalRequested)
 	q := &question{done: make(chan struct{}), Question: control.Question{
-		ID: id, Approval: approval, Deadline: time.Now().Add(config.AnswerTimeout),
+		ID: id, Approval: approval,
 		Tool: cut(config.Redact(call.name), maxToolBytes), Input: cut(config.Redact(string(call.Args)), maxInputBytes),
 	}}
 	t.mu.Lock()
+	// A chat client's run ends at the notice, and nothing may be open then.
+	t.await(ctx, restPatience, t.view.atRest)
+	q.Deadline = time.Now().Add(config.AnswerTimeout)
 	if t.ended || len(t.open) >= maxOpenQuestions || len(t.open)+len(t.settled) >= control.MaxQuestions {
 		t.mu.Unlock()
 		return answer, fmt.Sprintf("a run may ask %d questions, and %d at a time", control.MaxQuestions, maxOpenQuestions)

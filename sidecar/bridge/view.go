@@ -22,6 +22,8 @@ type agentView struct {
 	// text is the agent's id for its open message. textAs is the id that it goes on under,
 	// which is empty from when a call has cut it off.
 	text, textAs string
+	// reasoning counts the open spans of reasoning.
+	reasoning int
 	// parent is the message that the next call belongs to.
 	parent string
 }
@@ -57,7 +59,11 @@ func (t *Turn) takeText(e event.Event) bool {
 	}
 	switch e := e.(type) {
 	case *event.ReasoningStart:
+		v.reasoning++
 		v.parent = ""
+	case *event.ReasoningEnd:
+		v.reasoning--
+		t.wake()
 	case *event.TextMessageStart:
 		if v.textAs != v.text {
 			t.cutText()
@@ -137,6 +143,16 @@ func (t *Turn) takeResult(c *agentCall, result *event.ToolCallResult) {
 		t.emitLocked(event.NewToolResult(id, result.Content, result.Tanstack().State != ""))
 	}
 	v.parent = ""
+}
+
+// atRest reports whether no reasoning, and no call's arguments, are on their way.
+func (v *agentView) atRest() bool {
+	for _, c := range v.calls {
+		if !c.ended && c.bridged == nil {
+			return false
+		}
+	}
+	return v.reasoning <= 0
 }
 
 func (c *agentCall) input() json.RawMessage { return objectOr(c.args) }

@@ -8,11 +8,13 @@ import (
 
 // ChatRequest is what runwire reads of AG-UI's RunAgentInput.
 type ChatRequest struct {
-	ThreadID       string            `json:"threadId"`
-	RunID          string            `json:"runId"`
-	Messages       []ChatMessage     `json:"messages"`
-	ForwardedProps RunOptions        `json:"forwardedProps"`
-	Resume         []json.RawMessage `json:"resume,omitempty"`
+	ThreadID       string        `json:"threadId"`
+	RunID          string        `json:"runId"`
+	Messages       []ChatMessage `json:"messages"`
+	ForwardedProps RunOptions    `json:"forwardedProps"`
+	Resume         []Resume      `json:"resume,omitempty"`
+	ParentRunID    string        `json:"parentRunId,omitempty"`
+	Tools          []ClientTool  `json:"tools,omitempty"`
 }
 
 // ChatMessage is a message of the client's history.
@@ -21,6 +23,9 @@ type ChatMessage struct {
 	Role event.Role `json:"role"`
 	// Content is a string, or for a user message also a list of [ContentPart].
 	Content json.RawMessage `json:"content,omitempty"`
+	// ToolCallID and Error are for a client tool's result.
+	ToolCallID string `json:"toolCallId,omitempty"`
+	Error      string `json:"error,omitempty"`
 }
 
 // ContentPart is text, an image or a document.
@@ -39,11 +44,12 @@ type ContentSource struct {
 
 // RunOptions are the forwardedProps that runwire knows. They set the AgentRun's fields of the same names.
 type RunOptions struct {
-	Model     string            `json:"model,omitempty"`
-	Ref       string            `json:"ref,omitempty"`
-	SessionID string            `json:"sessionId,omitempty"`
-	ForkFrom  string            `json:"forkFrom,omitempty"`
-	Labels    map[string]string `json:"labels,omitempty"`
+	Model        string            `json:"model,omitempty"`
+	Ref          string            `json:"ref,omitempty"`
+	SessionID    string            `json:"sessionId,omitempty"`
+	ForkFrom     string            `json:"forkFrom,omitempty"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	OutputSchema json.RawMessage   `json:"outputSchema,omitempty"`
 	// PushBranch is the AgentRun's push.branch. No browser token allows it.
 	PushBranch string `json:"pushBranch,omitempty"`
 }

@@ -3,10 +3,12 @@ package auth
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
 	"runwire.dev/runwire/streamer/httpapi"
@@ -43,6 +45,15 @@ type Caller struct {
 
 	reviews *reviews
 	user    authenticationv1.UserInfo
+}
+
+// Name is who the caller is on record. A browser token is known by its labels.
+func (c Caller) Name() string {
+	name := c.user.Username
+	if c.Grant != nil {
+		name = strings.TrimSpace("browser token " + labels.Set(c.Grant.Labels).String())
+	}
+	return fmt.Sprintf("%.256s", name)
 }
 
 // Identify checks a request's token.

@@ -11,11 +11,12 @@ import (
 
 // Hydration is a thread in the form that TanStack AI restores it from.
 type Hydration struct {
-	Messages  []uiMessage `json:"messages"`
-	ActiveRun *activeRun  `json:"activeRun"`
-	// Interrupts is always null: no run waits for an answer.
-	Interrupts *struct{}    `json:"interrupts"`
+	Messages   []uiMessage  `json:"messages"`
+	ActiveRun  *activeRun   `json:"activeRun"`
+	Interrupts *interrupts  `json:"interrupts"`
 	Page       httpapi.Page `json:"page"`
+
+	calls map[string]*callPart
 }
 
 type activeRun struct {
@@ -35,6 +36,13 @@ type textPart struct {
 	Content string `json:"content"`
 }
 
+type structuredPart struct {
+	Type   string          `json:"type"`
+	Status string          `json:"status"`
+	Data   json.RawMessage `json:"data"`
+	Raw    string          `json:"raw"`
+}
+
 type callPart struct {
 	Type      string          `json:"type"`
 	ID        string          `json:"id"`
@@ -43,6 +51,7 @@ type callPart struct {
 	Input     json.RawMessage `json:"input,omitempty"`
 	State     string          `json:"state"`
 	Output    *string         `json:"output,omitempty"`
+	Approval  *event.Approval `json:"approval,omitempty"`
 	Metadata  *event.Metadata `json:"metadata,omitempty"`
 
 	message int // the index of the message that holds it
@@ -64,6 +73,7 @@ func Hydrate(thread runs.Settled) Hydration {
 		h.ActiveRun = &activeRun{thread.Active.RunID}
 	}
 	calls := map[string]*callPart{}
+	h.calls = calls
 	for _, m := range thread.Messages {
 		if m.Role == event.RoleTool {
 			if call := calls[m.ToolCallID]; call != nil {
@@ -75,7 +85,9 @@ func Hydrate(thread runs.Settled) Hydration {
 		if m.Role != event.RoleUser && m.Role != event.RoleAssistant {
 			message.Role = "system"
 		}
-		if m.Content != "" {
+		if output := (&event.Base{Metadata: m.Metadata}).Runwire().Output; output != nil {
+			message.Parts = append(message.Parts, structuredPart{"structured-output", "complete", output, m.Content})
+		} else if m.Content != "" {
 			message.Parts = append(message.Parts, textPart{"text", m.Content})
 		}
 		for _, call := range m.ToolCalls {

@@ -51,12 +51,30 @@ func RunName(sandbox, threadID, runID string) string {
 	return fmt.Sprintf("chat-%x", sum[:12])
 }
 
-// Start returns the request's run, which it creates the first time. If the error is an
-// *event.RunError, it is for the user, and goes to the client as a run that failed.
-func (s *Starter) Start(ctx context.Context, request *Request) (*runs.Run, error) {
+// Start returns what a request asks for: a new run, or more of one whose question it answers.
+// If the error is an *event.RunError, it is for the user, and goes to the client as a run that failed.
+func (s *Starter) Start(ctx context.Context, request *Request) (Segment, error) {
 	if err := s.admit(ctx, request); err != nil {
-		return nil, err
+		return Segment{}, err
 	}
+	answers, err := answersIn(&request.ChatRequest)
+	if err != nil {
+		return Segment{}, err
+	}
+	if len(answers) > 0 {
+		if segment, found, err := s.answer(ctx, request, answers); found || err != nil {
+			return segment, err
+		}
+	}
+	run, err := s.run(ctx, request)
+	if err != nil {
+		return Segment{}, err
+	}
+	return firstSegment(run), nil
+}
+
+// run returns the request's run, which it creates the first time.
+func (s *Starter) run(ctx context.Context, request *Request) (*runs.Run, error) {
 	name := RunName(request.Sandbox, request.ThreadID, request.RunID)
 	if request.Resumed {
 		return s.Runs.Named(ctx, request.Namespace, name, "")
@@ -125,6 +143,7 @@ func (s *Starter) build(ctx context.Context, name string, request *Request) (*v1
 			TTLSecondsAfterFinished: new(int32(runTTL.Seconds())),
 		},
 	}
+	addTools(&object.Spec, &request.ChatRequest)
 	if t.messageID != "" {
 		object.Annotations[v1alpha1.AnnotationMessageID] = t.messageID
 	}

@@ -44,6 +44,10 @@ func (c *conversation) observe(e event.Event) {
 		if d := c.byID[e.MessageID]; d != nil {
 			d.text.WriteString(e.Delta)
 		}
+	case *event.Custom:
+		if output, ok := e.Value.(event.StructuredOutputComplete); ok && c.byID[output.MessageID] != nil {
+			Annotate(&c.byID[output.MessageID].Metadata).Output = output.Object
+		}
 	case *event.ToolCallStart:
 		if !c.trim.DropToolCalls {
 			c.startCall(e)

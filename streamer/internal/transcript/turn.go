@@ -79,7 +79,8 @@ func matters(data []byte) bool {
 		event.TypeTextMessageContent, event.TypeToolCallStart, event.TypeToolCallArgs, event.TypeToolCallResult:
 		return true
 	case event.TypeCustom:
-		return gjson.GetBytes(data, "name").Str == event.FileChanged{}.CustomName()
+		name := gjson.GetBytes(data, "name").Str
+		return name == event.FileChanged{}.CustomName() || name == event.StructuredOutputComplete{}.CustomName()
 	}
 	return false
 }
