@@ -16,6 +16,10 @@ builds:
     id: runwire-pod
     main: ./cmd/runwire-pod
     binary: runwire-pod
+  - <<: *program
+    id: runwire-code
+    main: ./cmd/runwire-code
+    binary: runwire-code
 
 archives:
   - formats: [tar.gz]

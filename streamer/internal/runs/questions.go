@@ -134,20 +134,14 @@ func (d *Directory) patch(ctx context.Context, run *Run, change patch) error {
 	return d.kube.Patch(ctx, run.reference(), client.RawPatch(types.MergePatchType, event.JSON(change)))
 }
 
-// WithAnnotation returns a Sandbox's newest AgentRun that has the annotation, or nil. An empty threadID means any thread.
+// WithAnnotation returns a Sandbox's AgentRun that has the annotation, or nil. An empty threadID means any thread.
 func (d *Directory) WithAnnotation(ctx context.Context, namespace, sandbox, threadID, key string) (*Run, error) {
-	for _, reader := range []client.Reader{d.cache, d.kube} {
-		found, err := list(ctx, reader, namespace, bySandbox, sandbox)
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range slices.Backward(found) {
-			if run.Object.Annotations[key] != "" && (threadID == "" || threadID == run.ThreadID) {
-				return run, nil
-			}
-		}
+	has := func(run *Run) bool { return run.Object.Annotations[key] != "" && (threadID == "" || threadID == run.ThreadID) }
+	live, err := d.live(ctx, namespace, sandbox)
+	if i := slices.IndexFunc(live, has); i >= 0 {
+		return live[i], nil
 	}
-	return nil, nil
+	return nil, err
 }
 
 // Latest returns the runs that a chat can be waiting on: a thread's open ones, and the last that ended.
