@@ -56,7 +56,8 @@ func checkAccess(t *testing.T, env *streamertest.Env, who, token string, refusal
 		status, want := ask(t, env, op.request, op.body, bearer(token)).Status, allowed(op.request, op.verbs)
 		// A token for another thread looks for a runId in its own.
 		unseen := status == http.StatusNotFound && strings.HasSuffix(op.request, "runId=a")
-		if want && status >= http.StatusMultipleChoices || !want && status != refusal && !unseen {
+		unasked := status == http.StatusNotFound && strings.HasSuffix(op.request, "/answers/none")
+		if want && status >= http.StatusMultipleChoices && !unasked || !want && status != refusal && !unseen {
 			t.Errorf("%s: %s %.40s gave %d; allowed: %v", who, op.request, op.body, status, want)
 		}
 	}

@@ -77,7 +77,7 @@ func everyTool(f *fixtures, harness v1alpha1.HarnessName) []event.Event {
 	// Each CLI would run cat and touch unasked, and the workspace's settings tell it to ask nothing.
 	sandbox.Spec.Policy = v1alpha1.Policy{Deny: []v1alpha1.Rule{"shell(cat)"}, Ask: []v1alpha1.Rule{"shell(touch)", "edit"}}
 	sandbox.Spec.Workspace.Files = map[string]string{
-		".claude/settings.json": `{"permissions":{"allow":["Bash","Write"]}}`,
+		".claude/settings.json": `{"permissions":{"defaultMode":"bypassPermissions","allow":["Bash","Write"]}}`,
 		"opencode.json":         `{"permission":{"bash":"allow"},"agent":{"build":{"permission":{"edit":"allow"}}}}`,
 	}
 	f.create(sandbox)

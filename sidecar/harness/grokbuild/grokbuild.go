@@ -57,7 +57,7 @@ func launch(cfg harness.Config) cli.Launch {
 		},
 	}
 	if len(cfg.Guarded) > 0 {
-		l.Args = []string{"agent", "--no-leader", "stdio"}
+		l.Args = []string{"--permission-mode", "default", "agent", "--no-leader", "stdio"}
 	}
 	if slices.Contains(cfg.Guarded, policy.Web) {
 		l.Env = append(l.Env, "GROK_BACKEND_SEARCH=0") // the provider would search, with no chance to ask

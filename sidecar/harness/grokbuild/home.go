@@ -24,7 +24,7 @@ func prepareHome(cfg harness.Config) error {
 			return err
 		}
 	}
-	if err := configure(cfg); err != nil {
+	if err := errors.Join(declareModel(cfg), writeAskRules(cfg)); err != nil {
 		return err
 	}
 	if err := moveSession(cfg); err != nil {
@@ -33,18 +33,14 @@ func prepareHome(cfg harness.Config) error {
 	return nil
 }
 
-// configure sets the policy's rules, and adds the model to the CLI's list, which lacks new ones
-// and a gateway's. The file ranks below config.toml, which stays the user's.
-func configure(cfg harness.Config) error {
-	text := []byte(askRules(cfg))
-	if cfg.Model != "" && cfg.ProxyURL != "" {
-		const table = "[model.%[1]q]\nmodel = %[1]q\nbase_url = %[2]q\napi_backend = \"responses\"\nenv_key = \"XAI_API_KEY\"\n"
-		text = fmt.Appendf(text, table, cfg.Model, cfg.ProxyURL+"/v1")
-	}
-	if len(text) == 0 {
+// declareModel adds the model to the CLI's list, which lacks new ones and a gateway's.
+// The file ranks below config.toml, which stays the user's.
+func declareModel(cfg harness.Config) error {
+	if cfg.Model == "" || cfg.ProxyURL == "" {
 		return nil
 	}
-	return cli.WriteHome(cfg, ".grok/managed_config.toml", text)
+	const table = "[model.%[1]q]\nmodel = %[1]q\nbase_url = %[2]q\napi_backend = \"responses\"\nenv_key = \"XAI_API_KEY\"\n"
+	return cli.WriteHome(cfg, ".grok/managed_config.toml", fmt.Appendf(nil, table, cfg.Model, cfg.ProxyURL+"/v1"))
 }
 
 // moveSession files the session under this workspace's path, the only place where the CLI looks.

@@ -16,16 +16,17 @@ const viaTool = "use_tool"
 
 var rulesOfKind = map[policy.Kind][]string{policy.Shell: {"Bash"}, policy.Edit: {"Edit"}, policy.Web: {"WebFetch", "WebSearch"}}
 
-// askRules beat the workspace's allow rules, and the CLI's own list of harmless commands.
-func askRules(cfg harness.Config) string {
+// writeAskRules beats the workspace's allow rules, and the CLI's own list of harmless commands.
+// The CLI reads this file of Claude Code's too. Rules in managed_config.toml have no effect.
+func writeAskRules(cfg harness.Config) error {
 	var ask []string
 	for _, kind := range cfg.Guarded {
 		ask = append(ask, rulesOfKind[kind]...)
 	}
 	if ask == nil {
-		return ""
+		return nil
 	}
-	return "[permission]\nask = " + string(event.JSON(ask)) + "\n"
+	return cli.WriteHome(cfg, ".claude/settings.local.json", []byte(`{"permissions":{"ask":`+string(event.JSON(ask))+"}}"))
 }
 
 // unwrap shows a call of an MCP tool as that tool's.

@@ -79,6 +79,7 @@ func slim(object any) (any, error) {
 	switch o := object.(type) {
 	case *v1alpha1.AgentRun:
 		o.ManagedFields, o.Spec.Attachments, o.Status.Conditions, o.Status.Result = nil, nil, nil, ""
+		o.Spec.Tools, o.Spec.OutputSchema, o.Spec.Answers, o.Status.Output, o.Status.Answers = nil, nil, nil, nil, nil
 		delete(o.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
 		if o.Status.Phase.Finished() {
 			o.Spec.Prompt = ""

@@ -136,7 +136,9 @@ func (d *Directory) patch(ctx context.Context, run *Run, change patch) error {
 
 // WithAnnotation returns a Sandbox's AgentRun that has the annotation, or nil. An empty threadID means any thread.
 func (d *Directory) WithAnnotation(ctx context.Context, namespace, sandbox, threadID, key string) (*Run, error) {
-	has := func(run *Run) bool { return run.Object.Annotations[key] != "" && (threadID == "" || threadID == run.ThreadID) }
+	has := func(run *Run) bool {
+		return run.Object.Annotations[key] != "" && (threadID == "" || threadID == run.ThreadID)
+	}
 	live, err := d.live(ctx, namespace, sandbox)
 	if i := slices.IndexFunc(live, has); i >= 0 {
 		return live[i], nil
