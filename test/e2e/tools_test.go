@@ -175,3 +175,24 @@ func TestStockChatClientsAnswer(t *testing.T) {
 	f.checkChat(t, "agent", "Touch and pick.", f.token, "--answer", "yes", "--tool", `pick_colour={"colour":"teal"}`, "--reload")
 	f.checkChat(t, "agent", "Touch and pick.", f.token, "--answer", "no", "--tool", `pick_colour="teal"`, "--drop-after", "6")
 }
+
+// It is not parallel, as it restarts all of runwire.
+func TestAnApprovalOutlastsRestarts(t *testing.T) {
+	n := newNamespace(t)
+	sandbox := newSandbox("agent", shell)
+	sandbox.Spec.Tools.CodeMode.Enabled, sandbox.Spec.Policy.Ask = true, []v1alpha1.Rule{"tool"}
+	n.create(sandbox)
+	n.start("a", v1alpha1.AgentRunSpec{Sandbox: "agent", Prompt: `runwire-tool execute_typescript '{"typescriptCode":"return 6 * 7"}'`})
+	id := n.question("a", 0).ID
+	mustExecute(t, "", "kubectl", "--namespace", systemNamespace, "delete", "pods", "--selector=app.kubernetes.io/component in (controller,streamer,nats)")
+	eventually(t, func() error {
+		response, err := n.open(http.MethodPost, "/runs/a/answers/"+id, "*/*", `{"approved":true}`)
+		if err != nil {
+			return err
+		}
+		return response.Close()
+	})
+	if result := n.phase("a", v1alpha1.PhaseSucceeded).Status.Result; !strings.Contains(result, `"result":42`) {
+		t.Errorf("the approved call gave %q", result)
+	}
+}
