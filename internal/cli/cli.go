@@ -58,7 +58,7 @@ func AddCommands(root *cobra.Command) {
 	group := &cobra.Group{ID: "use", Title: "Commands:"}
 	root.AddGroup(group)
 	commands := []*cobra.Command{
-		a.runCommand(), a.logsCommand(), a.diffCommand(), a.cancelCommand(),
+		a.runCommand(), a.logsCommand(), a.diffCommand(), a.cancelCommand(), a.answerCommand(),
 		a.threadsCommand(), a.transcriptCommand(), a.tokenCommand(), a.uiCommand(), a.doctorCommand(),
 	}
 	for _, cmd := range commands {

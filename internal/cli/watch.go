@@ -35,11 +35,19 @@ func (w *watch) show() error {
 	if w.json {
 		w.printer = terminal.NewPrinter(w.cmd.ErrOrStderr(), false)
 	}
+	waiting := &questions{run: w.run, printer: w.printer}
+	if w.attended() {
+		if keyboard, err := terminal.OpenKeyboard(); err == nil {
+			defer keyboard.Close()
+			waiting.keyboard = keyboard
+		}
+	}
 	interrupted, deliveries, cancelled := w.cmd.Context().Done(), w.read(ctx), make(chan error, 1)
 	for {
 		select {
 		case d, more := <-deliveries:
 			if !more {
+				waiting.explain()
 				return nil
 			} else if d.err != nil {
 				return fmt.Errorf("read run %s: %w", w.run.Name, d.err)
@@ -47,10 +55,14 @@ func (w *watch) show() error {
 			if err := w.take(d.Entry); err != nil {
 				return err
 			}
+			waiting.observe(d.Event)
+		case <-waiting.due():
+			waiting.poll(ctx)
 		case <-interrupted:
 			if interrupted = nil; !w.owned {
 				return exitInterrupted
 			}
+			waiting.open = nil
 			w.printer.Interrupted()
 			w.printer.Note("Cancelling. Press Ctrl-C again to leave without waiting.")
 			go func() { cancelled <- w.run.Cancel(ctx) }()
@@ -62,6 +74,9 @@ func (w *watch) show() error {
 	}
 }
 
+// attended reports whether a person at a terminal started the run.
+func (w *watch) attended() bool { return w.owned && !w.json && terminal.Is(w.cmd.OutOrStdout()) }
+
 func (w *watch) read(ctx context.Context) <-chan delivery {
 	deliveries := make(chan delivery, 256)
 	patient := *w.api
@@ -72,7 +87,7 @@ func (w *watch) read(ctx context.Context) <-chan delivery {
 		entries = run.Entries(ctx, 0)
 	}
 	// Only someone who watches from the start sees each file as it was at its event.
-	if w.owned && !w.json && terminal.Is(w.cmd.OutOrStdout()) {
+	if w.attended() {
 		entries = withDiffs(ctx, run, entries)
 	}
 	go func() {

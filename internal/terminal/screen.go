@@ -32,6 +32,8 @@ type screen struct {
 	cleaner *cleaner
 	// newlines counts those that the output ends with.
 	newlines int
+	// asking is the question that the output ends with.
+	asking string
 }
 
 func shorten(text string, maxRunes int) string {
@@ -67,6 +69,7 @@ func (s *screen) write(look style, clean string) {
 	if clean == "" {
 		return
 	}
+	s.asking = ""
 	content := strings.TrimRight(clean, "\n")
 	if content != "" {
 		s.newlines = 0

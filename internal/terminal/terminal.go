@@ -62,14 +62,17 @@ func (p *Printer) Check(passed bool, text string) {
 	}
 }
 
-// Ask leaves the cursor after a question.
+// Ask leaves the cursor after a question, unless it is there already.
 func (p *Printer) Ask(question string) {
-	p.endLine()
-	p.write(bold, "  "+question+" ")
+	if p.asking != question {
+		p.endLine()
+		p.write(bold, "  "+OneLine(question)+" ")
+		p.asking = question
+	}
 }
 
 // Answered tells the Printer that the user's Enter has ended the line.
-func (p *Printer) Answered() { p.newlines = 1 }
+func (p *Printer) Answered() { p.newlines, p.asking = 1, "" }
 
 // Interrupted ends the line on which the terminal has echoed Ctrl-C.
 func (p *Printer) Interrupted() { p.newlines = 0 }
