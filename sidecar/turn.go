@@ -178,13 +178,16 @@ func (t *turn) saveRecord() error {
 }
 
 func (t *turn) writerConfig() runlog.WriterConfig {
-	return runlog.WriterConfig{Run: t.Run, Thread: t.Thread, Pod: t.pod.config.Pod.Name, Spool: t.file(".spool"), Stalled: func(err error) {
-		t.pod.reporter.update(func(s *status) {
-			if s.run.Stalled = ""; err != nil && s.run.Run == t.Run {
-				s.run.Stalled = err.Error()
-			}
-		})
-	}}
+	return runlog.WriterConfig{Run: t.Run, Thread: t.Thread, Pod: t.pod.config.Pod.Name, Spool: t.file(".spool"), Stalled: t.stalled}
+}
+
+// stalled reports why the run cannot be stored just now, or with nil that it can again.
+func (t *turn) stalled(err error) {
+	t.pod.reporter.update(func(s *status) {
+		if s.run.Stalled = ""; err != nil && s.run.Run == t.Run {
+			s.run.Stalled = err.Error()
+		}
+	})
 }
 
 func (t *turn) discard() {

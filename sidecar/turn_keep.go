@@ -4,13 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"strings"
+	"syscall"
+	"time"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/checkpoint"
 	"runwire.dev/runwire/sidecar/shim"
 	"runwire.dev/runwire/sidecar/snapshot"
+	"runwire.dev/runwire/sidecar/workspace"
 )
+
+const diskRetry = time.Second
 
 // keepWork sends the patch, pushes it, and stores the checkpoint, however the run ended.
 func (t *turn) keepWork(ctx context.Context) {
@@ -21,7 +28,7 @@ func (t *turn) keepWork(ctx context.Context) {
 		}
 	}
 	t.ending.Left.Commit = p.workspace.Commit()
-	patch, err := p.workspace.Finish(ctx)
+	patch, err := whenDiskHasRoom(ctx, t, func() (*workspace.Patch, error) { return p.workspace.Finish(ctx) })
 	if err != nil {
 		t.setOutcome(err)
 		p.reporter.breakDown(p.failure(err))
@@ -49,6 +56,25 @@ func (t *turn) keepWork(ctx context.Context) {
 	}
 }
 
+// whenDiskHasRoom repeats a step for as long as the pod's disk is full, as the agent's work is only there.
+func whenDiskHasRoom[T any](ctx context.Context, t *turn, step func() (T, error)) (T, error) {
+	for waited := false; ; waited = true {
+		result, err := step()
+		// The workspace's errors are texts for users, and wrap nothing.
+		if err == nil || ctx.Err() != nil || !strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
+			if waited {
+				t.stalled(nil)
+			}
+			return result, err
+		}
+		t.stalled(fmt.Errorf("the pod's disk cannot hold the run's work: %w", syscall.ENOSPC))
+		select {
+		case <-ctx.Done():
+		case <-time.After(diskRetry):
+		}
+	}
+}
+
 func (t *turn) push(ctx context.Context) error {
 	message := t.pod.redactor.Text(cmp.Or(t.job.Push.Message, abridge(t.started.Runwire().Prompt)))
 	commit, err := t.pod.workspace.Push(ctx, t.job.Push.Branch, message)
@@ -60,7 +86,7 @@ func (t *turn) push(ctx context.Context) error {
 
 func (t *turn) saveCheckpoint(ctx context.Context) error {
 	p := t.pod
-	manifest, err := p.workspace.Save(ctx, t.blobs)
+	manifest, err := whenDiskHasRoom(ctx, t, func() (*checkpoint.Manifest, error) { return p.workspace.Save(ctx, t.Turn, t.blobs) })
 	if err != nil {
 		return err
 	}

@@ -165,7 +165,7 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 		if r.Context().Err() == nil {
 			slog.Warn("A request failed", "method", r.Method, "path", r.URL.EscapedPath(), "error", err)
 		}
-		problem = httpapi.Problemf(http.StatusServiceUnavailable, "NATS, Kubernetes or the transcript database did not answer. Try again; the streamer's log has the cause.")
+		problem = httpapi.Problemf(http.StatusServiceUnavailable, "NATS, Kubernetes or the transcript database is away or full. Try again; the streamer's log has the cause.")
 	}
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")

@@ -130,6 +130,9 @@ func (l *Log) explain(err error) error {
 		return fmt.Errorf("the namespace's storage in NATS is full; delete old threads or give it more room: %w", err)
 	case !l.nc.IsConnected():
 		return l.Check()
+	case errors.Is(err, context.DeadlineExceeded):
+		// A server whose disk has failed a write ignores that stream's messages until it is restarted.
+		return fmt.Errorf("NATS does not answer; see in its log whether its disk is full: %w", err)
 	}
 	return err
 }

@@ -113,7 +113,7 @@ func (r bench) emptyTurn(b *testing.B) {
 	blobs := newBlobStore()
 	for b.Loop() {
 		must(r.Finish(b.Context()))
-		must(r.Save(b.Context(), blobs))
+		must(r.Save(b.Context(), nextTurn(), blobs))
 		r.begin()
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -200,7 +201,7 @@ func (r *rig) finish() *Patch {
 
 func (r *rig) save(blobs *blobStore) *checkpoint.Manifest {
 	r.t.Helper()
-	m, err := r.Save(r.t.Context(), blobs)
+	m, err := r.Save(r.t.Context(), nextTurn(), blobs)
 	ok(r.t, err)
 	return m
 }
@@ -331,3 +332,7 @@ func (s *blobStore) Open(_ context.Context, id checkpoint.BlobID) (io.Reader, er
 	}
 	return bytes.NewReader(data), nil
 }
+
+var turns atomic.Int32
+
+func nextTurn() int { return int(turns.Add(1)) }

@@ -19,9 +19,13 @@ import (
 
 // Save stores the state that Finish found, and returns a manifest that lacks only the session.
 // It does not offer the Sink again what an earlier Save gave it: see [Workspace.ForgetSaved].
-func (w *Workspace) Save(ctx context.Context, to checkpoint.Sink) (*checkpoint.Manifest, error) {
+// A turn that is saved again, after a failure or a restart, is still compared with the one before it.
+func (w *Workspace) Save(ctx context.Context, turn int, to checkpoint.Sink) (*checkpoint.Manifest, error) {
 	w.work.Lock()
 	defer w.work.Unlock()
+	if turn != w.thread.Turn {
+		w.thread.Earlier, w.thread.Turn = w.thread.Saved, turn
+	}
 	m := &checkpoint.Manifest{Commit: w.base.Commit, Ref: w.base.Ref, Pushed: maps.Clone(w.thread.Pushed)}
 	for _, path := range sortedKeys(w.reverted) {
 		m.Reverted = append(m.Reverted, []byte(path))
@@ -100,7 +104,7 @@ func (w *Workspace) saveFiles(ctx context.Context, m *checkpoint.Manifest, to ch
 // saveTurn stores the diff that leads from the last saved patch's result to this patch's.
 func (w *Workspace) saveTurn(ctx context.Context, m *checkpoint.Manifest, to checkpoint.Sink) error {
 	steps := map[string]entry{}
-	for _, e := range w.thread.Saved {
+	for _, e := range w.thread.Earlier {
 		steps[e.Path] = entry{Before: e.After, After: e.Before}
 	}
 	for _, e := range w.patch {

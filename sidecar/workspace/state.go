@@ -22,9 +22,10 @@ const (
 
 // thread is what one turn hands to the next.
 type thread struct {
-	// Saved is the patch of the last checkpoint.
-	Saved  []entry
-	Pushed map[string]string
+	// Saved is the patch of the last checkpoint, which is that of Turn, and Earlier the one before it.
+	Saved, Earlier []entry
+	Turn           int
+	Pushed         map[string]string
 }
 
 type sealHead struct {
@@ -98,7 +99,7 @@ func (w *Workspace) recover() error {
 	if err := errors.Join(err, w.readState(threadFile, func(in *gob.Decoder) error { return in.Decode(&saved) })); err != nil {
 		return fmt.Errorf("read the workspace's state: %w", err)
 	}
-	w.thread.Saved = saved.Saved
+	w.thread.Saved, w.thread.Earlier, w.thread.Turn = saved.Saved, saved.Earlier, saved.Turn
 	maps.Copy(w.thread.Pushed, saved.Pushed)
 	w.setBaseline(head.Base)
 	w.sealed.Store(true)
