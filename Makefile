@@ -14,7 +14,7 @@ VERSION := $(shell sed -n 's/^appVersion: //p' charts/runwire/Chart.yaml)
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd charts/runwire/files docs/resources.md
 
-.PHONY: help build demo test lint generate bench bench-cluster e2e-deps e2e dist
+.PHONY: help build demo test lint generate chaos chaos-short simulation bench bench-cluster e2e-deps e2e dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1	/p' $(MAKEFILE_LIST) | expand -t 12
@@ -39,6 +39,15 @@ generate: $(CONTROLLER_GEN) ## Make the deep copies, the CRDs and their referenc
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	cp config/crd/*.yaml charts/runwire/files/
 	go run ./hack/apidoc config/crd/*.yaml > docs/resources.md
+
+chaos: ## Break real processes under 1,000 runs, and check each run (needs Linux and PostgreSQL; SEED=n repeats one)
+	go test -tags chaos -count=1 -v -timeout 2h ./test/chaos -seed $(or $(SEED),0)
+
+chaos-short: ## The same with few runs
+	go test -tags chaos -count=1 -v -short ./test/chaos -seed $(or $(SEED),0)
+
+simulation: ## Measure the controller at 1,000 and 10,000 runs
+	go test -tags chaos -run '^$$' -bench Simulation -benchtime 1x -timeout 2h ./test/chaos
 
 bench: ## Measure everything that needs no cluster, beside the reference (needs Linux and Node)
 	cd bench/peer/reference && npm install --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel=error

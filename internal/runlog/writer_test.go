@@ -38,7 +38,7 @@ func handOver(t *testing.T) *handedOver {
 
 func (h *handedOver) as(pod string) (*runlog.Log, runlog.WriterConfig) {
 	thread := runlog.ThreadOf(h.run.Namespace, "app", "t")
-	config := runlog.WriterConfig{Run: h.run, Pod: pod, Spool: filepath.Join(h.dir, pod), Stalled: func(err error) { h.stalled <- err }}
+	config := runlog.WriterConfig{Run: h.run, Thread: thread, Pod: pod, Spool: filepath.Join(h.dir, pod), Stalled: func(err error) { h.stalled <- err }}
 	return h.Connect(runlog.RunRights(h.run, thread, thread), h.run.UID), config
 }
 
