@@ -66,7 +66,8 @@ spec:
             - {name: monitor, containerPort: 8222}
           # After an unclean stop it checks every stored message before it answers.
           startupProbe: {httpGet: {path: /healthz, port: monitor}, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 900}
-          livenessProbe: {httpGet: {path: "/healthz?js-enabled-only=true", port: monitor}, timeoutSeconds: 5}
+          # After a full disk it refuses writes until it is restarted, and only the whole check shows that.
+          livenessProbe: {httpGet: {path: /healthz, port: monitor}, timeoutSeconds: 5}
           resources: {{ toJson .Values.nats.resources }}
           {{- include "runwire.containerSettings" . | nindent 10 }}
           volumeMounts:
