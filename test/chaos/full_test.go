@@ -20,8 +20,9 @@ const enough = 100_000
 func (s *stack) stalls(full disk) (run *witnessed, makeRoom func()) {
 	gate := s.Gate()
 	run = s.start("run", "t", "echo work > file; seq 9; "+gate.Wait+"; seq 10 100000", numbers(enough))
-	run.Says("9")
+	run.Says("9\n")
 	makeRoom = full.fill()
+	s.T.Cleanup(makeRoom)
 	gate.Open()
 	return run, makeRoom
 }

@@ -50,7 +50,7 @@ func TestAPodsEndIsTheRunsReason(t *testing.T) {
 		runs = append(runs, s.start(c.name, c.name, "seq 9; exec tail -f /dev/null", numbers(9)))
 	}
 	for i, c := range cases {
-		pod := runs[i].Says("9").Shows(v1alpha1.ReasonRunning, "").Status.Pod
+		pod := runs[i].Says("9\n").Shows(v1alpha1.ReasonRunning, "").Status.Pod
 		// The kubelet has no more to report, so it will not overwrite the fault.
 		s.Eventually("the pod to be ready", func() bool {
 			current := s.pod(pod)

@@ -49,7 +49,7 @@ func TestPowerCuts(t *testing.T) {
 		s.scenario("a run's end is lost in "+name, func(s *stack) {
 			gate := s.Gate()
 			first := s.start("first", "t", "seq 50; "+gate.Wait+"; seq 51 99; echo one > file", numbers(99))
-			first.Says("50")
+			first.Says("50\n")
 			second := s.start("second", "t", "echo two >> file", "")
 			second.Shows(v1alpha1.ReasonQueued, "")
 			lastSync := s.natsDisk.blocks(streams)

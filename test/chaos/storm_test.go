@@ -143,7 +143,7 @@ func (s *storm) killLeader() {
 	gate := s.Gate()
 	name := fmt.Sprint("across-", len(s.runs))
 	run := s.start(name, name, "seq 100; "+gate.Wait+"; seq 101 200", numbers(200))
-	run.Says("100")
+	run.Says("100\n")
 	leader := s.leaderOfLog()
 	leader.kill()
 	gate.Open()
