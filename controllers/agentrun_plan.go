@@ -137,6 +137,11 @@ func (p *pass) findFork(ctx context.Context, job *control.Job) (*trouble, error)
 		return fatal(event.CodeInvalidRun, "forkFrom must name a run of another thread."), nil
 	case !source.Status.Phase.Finished():
 		p.lookAgainIn(offerInterval)
+		p.memory.update(idOf(source), func(n *notes) {
+			if !n.ended.IsZero() {
+				p.lookAgainIn(poolDelay) // it is about to be durable
+			}
+		})
 		return waiting(v1alpha1.ReasonQueued, "Waiting for run %s to finish, to fork from it.", name), nil
 	case source.Status.Checkpoint == "":
 		return fatal(event.CodeCheckpointFailed, "Run %s ended before it left a checkpoint, so there is nothing to fork from.", name), nil
