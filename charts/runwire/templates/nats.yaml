@@ -67,7 +67,8 @@ spec:
           # After an unclean stop it checks every stored message before it answers.
           startupProbe: {httpGet: {path: /healthz, port: monitor}, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 900}
           # After a full disk it refuses writes until it is restarted, and only the whole check shows that.
-          livenessProbe: {httpGet: {path: /healthz, port: monitor}, timeoutSeconds: 5}
+          # In a cluster that check also fails for want of a leader, and the other servers take over anyway.
+          livenessProbe: {httpGet: {path: "/healthz{{ if $cluster }}?js-enabled-only=true{{ end }}", port: monitor}, timeoutSeconds: 5}
           resources: {{ toJson .Values.nats.resources }}
           {{- include "runwire.containerSettings" . | nindent 10 }}
           volumeMounts:
