@@ -16,10 +16,10 @@ export const iconButton = (name, label, work, disabled = false) =>
 export const fold = (item, open, ...label) =>
   el('button', {type: 'button', class: 'fold', 'aria-expanded': String(open), onclick: action(() => change(item, {open: !open}))}, label, icon('chevron'));
 
-/** Preformatted text of an item. When it is long, its middle is shown only on request. */
+/** Preformatted text of an item. When it is long, its middle is shown only on request, or for an approval. */
 export function block(item, text, language) {
   if (text.length <= BLOCK_LENGTH) return el('pre', {}, highlightBlock(withoutEscapes(text), language));
-  if (item.whole) return el('pre', {}, withoutEscapes(text));
+  if (item.whole || item.question) return el('pre', {}, withoutEscapes(text));
   return el('pre', {},
     withoutEscapes(text.slice(0, BLOCK_LENGTH / 2)),
     showAll(item, `Show ${number(text.length - BLOCK_LENGTH)} more characters`),
