@@ -113,6 +113,10 @@ func (p *pass) saveStatus(ctx context.Context, before *v1alpha1.AgentRun) error 
 	if p.quiet || equality.Semantic.DeepEqual(before.Status, p.run.Status) {
 		return nil
 	}
+	if !final && p.memory.isAheadOfItsTurn(p.id, p.began) {
+		p.lookAgainIn(recheck)
+		return nil
+	}
 	var err error
 	if p.run.Status.Output != nil {
 		err = p.client.Status().Update(ctx, p.run) // a merge patch would drop the output's nulls

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -53,6 +54,7 @@ type operator struct {
 	blueprints *blueprints
 	fleet      *fleet
 	memory     *runMemory
+	firstLook  sync.Once
 	runs       waker[runlog.Run]
 	sandboxes  waker[client.ObjectKey]
 }

@@ -27,6 +27,7 @@ type notes struct {
 	seen       time.Time
 	deleted    *v1alpha1.AgentRun // as it was last seen
 	ended      runlog.Moment      // since when its thread can go on
+	accepted   bool               // its status holds seen
 	reportedBy string             // the pod that says it has the run
 	place      place
 	podEnd     *trouble // from the last that was seen of its pod
@@ -58,6 +59,7 @@ func (m *runMemory) noteSeen(run *v1alpha1.AgentRun) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if n := m.runs[idOf(run)]; n != nil {
+		n.accepted = n.accepted || run.Status.AcceptedAt != nil
 		m.refile(n, run)
 		return false
 	}
@@ -69,7 +71,7 @@ func (m *runMemory) noteSeen(run *v1alpha1.AgentRun) bool {
 	}
 	n := &notes{seen: m.lastSeen}
 	if run.Status.AcceptedAt != nil {
-		n.seen = run.Status.AcceptedAt.Time
+		n.seen, n.accepted = run.Status.AcceptedAt.Time, true
 	}
 	m.runs[idOf(run)] = n
 	m.refile(n, run)

@@ -82,6 +82,30 @@ func (m *runMemory) before(id runlog.Run, now runlog.Moment) (before runlog.Run,
 	return before, found
 }
 
+// isAheadOfItsTurn reports whether the run's acceptedAt must wait for that of the run before it.
+// Among runs created in one second, a new controller puts those that have one first.
+func (m *runMemory) isAheadOfItsTurn(id runlog.Run, now runlog.Moment) (ahead bool) {
+	if before, found := m.before(id, now); found {
+		m.update(before, func(n *notes) {
+			own := m.runs[id]
+			ahead = own != nil && !own.accepted && !n.accepted && n.place.ticket.created.Equal(own.place.ticket.created)
+		})
+	}
+	return ahead
+}
+
+// unacceptedAfter returns the next run of a thread, if its status may have waited for this one's.
+func (m *runMemory) unacceptedAfter(id runlog.Run) (next runlog.Run, found bool) {
+	m.update(id, func(own *notes) {
+		runs := m.threads[own.place.thread]
+		i, _ := slices.BinarySearchFunc(runs, own.place, (*notes).compare)
+		if found = own.accepted && i+1 < len(runs) && !runs[i+1].accepted; found {
+			next = runs[i+1].place.ticket.run
+		}
+	})
+	return next, found
+}
+
 // ended returns the runs at the front of a thread that have ended, and are not finished yet.
 func (m *runMemory) ended(thread runlog.Thread) (runs []runlog.Run) {
 	m.mu.Lock()

@@ -2,11 +2,13 @@ package controllers
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -106,7 +108,8 @@ func watchSandboxes(mgr manager.Manager, r *sandboxReconciler) error {
 		Complete(r)
 }
 
-func (o *operator) runChanged(_ context.Context, object client.Object, deleted bool) {
+func (o *operator) runChanged(ctx context.Context, object client.Object, deleted bool) {
+	o.firstLook.Do(func() { o.noteWaitingRuns(ctx) })
 	run := object.(*v1alpha1.AgentRun)
 	switch {
 	case run.Status.Phase.Finished():
@@ -116,10 +119,34 @@ func (o *operator) runChanged(_ context.Context, object client.Object, deleted b
 		}
 	case deleted:
 		o.memory.noteDeleted(run)
-	case o.memory.noteSeen(run) && run.Status.Pod == "":
-		o.fleet.join(sandboxOf(run), o.memory.ticket(run))
+	default:
+		o.noteRun(run)
 	}
 	o.runs.wake(idOf(run))
+}
+
+func (o *operator) noteRun(run *v1alpha1.AgentRun) {
+	if o.memory.noteSeen(run) && run.Status.Pod == "" {
+		o.fleet.join(sandboxOf(run), o.memory.ticket(run))
+	}
+	if next, ok := o.memory.unacceptedAfter(idOf(run)); ok {
+		o.runs.wake(next)
+	}
+}
+
+// noteWaitingRuns takes the runs that were created while no controller ran in the order of their
+// versions. A watch starts with them in any order, and their times of creation have only seconds.
+func (o *operator) noteWaitingRuns(ctx context.Context) {
+	var runs v1alpha1.AgentRunList
+	_ = o.client.List(ctx, &runs, client.UnsafeDisableDeepCopy)
+	waiting := slices.DeleteFunc(runs.Items, func(run v1alpha1.AgentRun) bool { return run.Status.Phase != "" })
+	slices.SortFunc(waiting, func(a, b v1alpha1.AgentRun) int {
+		order, _ := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
+		return order
+	})
+	for i := range waiting {
+		o.noteRun(&waiting[i])
+	}
 }
 
 // forget is for a run that has finished. It wakes those that may have waited for that.

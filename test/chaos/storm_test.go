@@ -153,3 +153,15 @@ func (s *storm) killLeader() {
 	leader.start()
 	run.verify()
 }
+
+func TestTurnsCreatedWhileNoControllerRunsKeepTheirOrder(t *testing.T) {
+	s := newStack(t, 1)
+	s.Sandbox()
+	s.controller.kill()
+	var last *witnessed
+	for i := range 8 {
+		last = s.start(fmt.Sprint("run-", 8-i), "t", fmt.Sprint("echo ", i+1, " >> file; cat file"), numbers(i+1))
+	}
+	s.startController()
+	last.verify()
+}
