@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Custom is a named event outside AG-UI's own types.
@@ -63,6 +64,9 @@ func Catalogue() []string { return slices.Sorted(maps.Keys(catalogue)) }
 
 // InCatalogue reports whether name is runwire's own, and so not an app's or an agent's to send.
 func InCatalogue(name string) bool { return catalogue[name] != nil }
+
+// IsReserved also counts the names under "runwire.", which the streamer may send.
+func IsReserved(name string) bool { return InCatalogue(name) || strings.HasPrefix(name, "runwire.") }
 
 type decoders map[string]func(json.RawMessage) (Value, error)
 

@@ -3,6 +3,8 @@ package sidecar
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 
 	"runwire.dev/runwire/event"
@@ -61,6 +63,20 @@ func (p *pod) readyAgent(ctx context.Context, model string, callers []control.Cl
 		p.agent, p.model = agent, model
 	}
 	return err
+}
+
+func (p *pod) instructionsHash() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(p.config.Sandbox.Harness.Instructions)))
+}
+
+// instructionsNotice tells a resumed session that its instructions have changed. Most CLIs keep
+// those that a session began with, whatever they are started with.
+func (p *pod) instructionsNotice() string {
+	if s := p.thread.session; s.ID == "" || s.Instructions == p.instructionsHash() {
+		return ""
+	}
+	return "<instructions>\nThe operator's standing instructions have changed. These replace the earlier ones:\n\n" +
+		cmp.Or(p.config.Sandbox.Harness.Instructions, "(There are none now.)") + "\n</instructions>\n\n"
 }
 
 func (p *pod) closeAgent() {

@@ -89,6 +89,8 @@ type session struct {
 	ID string `json:"id,omitempty"`
 	// Suffix is added to the id wherever users see it.
 	Suffix string `json:"suffix,omitempty"`
+	// Instructions is a hash of those that it was last given.
+	Instructions string `json:"instructions,omitempty"`
 }
 
 // Run is the sidecar. When ctx ends it stops the run, stores what it can, and returns.

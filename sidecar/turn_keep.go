@@ -96,9 +96,11 @@ func (t *turn) saveCheckpoint(ctx context.Context) error {
 	// A CLI that was stopped before it wrote its session down could never resume it.
 	if id := t.ending.Left.SessionID; id != "" && (len(manifest.Session) > 0 || len(p.driver.SessionPaths) == 0) {
 		t.Session.ID = strings.TrimSuffix(id, t.Session.Suffix)
+		t.Session.Instructions = p.instructionsHash()
 	}
 	p.thread.session = t.Session
 	manifest.Ref, manifest.SessionID, manifest.SessionSuffix = cmp.Or(p.thread.ref, manifest.Ref), t.Session.ID, t.Session.Suffix
+	manifest.SessionInstructions = t.Session.Instructions
 	id, err := manifest.Save(ctx, t.blobs)
 	if err = errors.Join(err, t.blobs.Flush()); err == nil {
 		p.thread.checkpoint, t.ending.Left.Checkpoint, t.ending.Left.Turn = id, string(id), t.Turn

@@ -113,7 +113,7 @@ func (t *turn) resumeThread(ctx context.Context) error {
 	if !forked {
 		p.thread.checkpoint = t.job.Checkpoint
 	}
-	p.thread.session = session{ID: from.SessionID, Suffix: from.SessionSuffix}
+	p.thread.session = session{ID: from.SessionID, Suffix: from.SessionSuffix, Instructions: from.SessionInstructions}
 	return t.saveRecord()
 }
 
@@ -141,7 +141,7 @@ func (t *turn) prepare(ctx context.Context, ref, commit string, from *checkpoint
 
 func (t *turn) runAgent(ctx context.Context) error {
 	p := t.pod
-	turn := harness.Turn{ID: strings.ReplaceAll(t.Run.UID, "-", "")[:2*idLength], Prompt: t.started.Runwire().Prompt}
+	turn := harness.Turn{ID: strings.ReplaceAll(t.Run.UID, "-", "")[:2*idLength], Prompt: p.instructionsNotice() + t.started.Runwire().Prompt}
 	var err error
 	if turn.Attachments, err = t.readAttachments(ctx); err != nil {
 		return err

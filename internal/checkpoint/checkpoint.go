@@ -53,6 +53,8 @@ type Manifest struct {
 	SessionID string `json:"sessionId,omitempty"`
 	// SessionSuffix tells the session of a forked thread from that of its source, which has the same id.
 	SessionSuffix string `json:"sessionSuffix,omitempty"`
+	// SessionInstructions is a hash of the instructions that the session was last given.
+	SessionInstructions string `json:"sessionInstructions,omitempty"`
 	// Session holds the harness's memory, by paths relative to HOME.
 	Session []File `json:"session,omitempty"`
 }

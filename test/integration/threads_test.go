@@ -29,7 +29,7 @@ session=s$$; for arg; do [ "$last" = --resume ] && session=$arg; case $arg in --
 mkdir -p ~/.claude/projects; memory=~/.claude/projects/$session
 while read -r line; do case $line in
 *control_request*) echo "$line" | sed 's/.*"request_id":\("[^"]*"\).*/{"type":"control_response","response":{"subtype":"success","request_id":\1}}/';;
-*) echo "$line" | sed 's/.*\(word-[a-z]*\).*/\1/' | tr '\n' ' ' >> "$memory"
+*) echo "$line" | sed -n 's/.*\(word-[a-z]*\).*/\1/p' | tr '\n' ' ' >> "$memory"
    echo '{"type":"system","subtype":"init","session_id":"'$session'"}'
    echo '{"type":"assistant","message":{"id":"m'$$'","content":[{"type":"text","text":"'"$(cat "$memory")"'"}]}}'
    echo '{"type":"result","subtype":"success","session_id":"'$session'"}';;
@@ -114,6 +114,17 @@ func TestASessionIDContinuesItsThreadAndAForkHasItsOwn(t *testing.T) {
 	s.Must(s.Log.PurgeThread(t.Context(), runlog.ThreadOf(s.Namespace, scene.SandboxName, first.Status.ThreadID)))
 	awaitNoPods(s)
 	s.Run("after-fork", "word-e", bySession(fork)).Prints("word-a word-c word-e ")
+}
+
+func TestASessionHearsOnceThatItsInstructionsHaveChanged(t *testing.T) {
+	s := parallel(t)
+	sandbox := s.Sandbox(withMemory)
+	s.Run("first", "word-a", inThread).Succeeds()
+	s.Edit(sandbox, func() { sandbox.Spec.Harness.Instructions = "word-new" })
+	s.AwaitSandbox(sandbox, v1alpha1.ReasonReady)
+	// The stand-in remembers the last word of each prompt that it gets.
+	s.Run("second", "Go on.", inThread).Prints("word-a word-new ")
+	wantNotIn(t, strings.TrimPrefix(s.Run("third", "Go on.", inThread).Succeeds().Text(), "word-a word-new "), "word-new")
 }
 
 func TestARestoreReplacesTheSessionFilesThatThePodHad(t *testing.T) {

@@ -3,6 +3,7 @@ package agui
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,12 +24,14 @@ type translator struct {
 	order  event.Order
 	halves cli.Halves
 	chunk  openChunk
+	// arguments are those of the open calls so far.
+	arguments map[string][]byte
 	// parent is the message that a call belongs to if it names none.
 	parent string
 }
 
 func translate(stdout io.Reader, turnID string, emit func(event.Event)) (harness.Result, bool, error) {
-	t := &translator{turn: turnID, emit: emit}
+	t := &translator{turn: turnID, emit: emit, arguments: map[string][]byte{}}
 	lines := cli.NewLines(stdout)
 	var stray string
 	events := 0
@@ -44,7 +47,9 @@ func translate(stdout io.Reader, turnID string, emit func(event.Event)) (harness
 				stray = excerpt(line)
 			}
 		case *event.RunFinished:
-			return resultOf(e), true, t.endChunk()
+			if err = t.endChunk(); err == nil {
+				return resultOf(e), true, checkOutcome(e)
+			}
 		case *event.RunError:
 			message := cmp.Or(e.Message, "it gave no reason")
 			return harness.Result{Usage: usage(e.Usage)}, true, event.Failf(event.CodeAgentFailed, "the agent failed: %.4096s", message)
@@ -61,7 +66,18 @@ func translate(stdout io.Reader, turnID string, emit func(event.Event)) (harness
 		return harness.Result{}, false, event.Failf(event.CodeAgentFailed,
 			"the agent printed no AG-UI event; print one JSON event a line, or use the command harness for plain text. It printed: %s", stray)
 	}
-	return harness.Result{}, false, t.endChunk()
+	if err := t.endChunk(); err != nil {
+		return harness.Result{}, false, event.Failf(event.CodeAgentFailed, "the end of the agent's output is not valid AG-UI (%.200s)", err.Error())
+	}
+	return harness.Result{}, false, nil
+}
+
+func checkOutcome(e *event.RunFinished) error {
+	if e.Outcome == nil || e.Outcome.Type == event.OutcomeSuccess {
+		return nil
+	}
+	return event.Failf(event.CodeAgentFailed,
+		"the agent ended with the outcome %.40q, and an ag-ui program cannot be resumed. End with success or RUN_ERROR", e.Outcome.Type)
 }
 
 func excerpt(line []byte) string { return fmt.Sprintf("%.200s", line) }
@@ -71,7 +87,7 @@ func (t *translator) decode(line []byte) (event.Event, error) {
 	if len(line) == 0 || line[0] != '{' {
 		return nil, nil
 	}
-	e, err := event.Unmarshal(line)
+	e, err := event.Unmarshal(withTextContent(line))
 	if errors.Is(err, event.ErrUnknownType) {
 		return nil, nil
 	}
@@ -111,19 +127,34 @@ func (t *translator) take(e event.Event) error {
 		return err
 	}
 	switch e := e.(type) {
-	case *event.RunStarted:
+	case *event.RunStarted, *event.MessagesSnapshot: // the second would replace the user's own messages
 		return nil
 	case *event.Custom:
-		if event.InCatalogue(e.Name) {
+		if event.IsReserved(e.Name) {
 			return fmt.Errorf("only runwire may send %q; give the event a name of your own", e.Name)
 		}
 	}
 	return t.send(e)
 }
 
+// checkArguments refuses the end of a call whose arguments are not one JSON value.
+func (t *translator) checkArguments(e event.Event) error {
+	switch e := e.(type) {
+	case *event.ToolCallArgs:
+		t.arguments[e.ToolCallID] = append(t.arguments[e.ToolCallID], e.Delta...)
+	case *event.ToolCallEnd:
+		arguments := t.arguments[e.ToolCallID]
+		delete(t.arguments, e.ToolCallID)
+		if len(arguments) > 0 && !json.Valid(arguments) {
+			return fmt.Errorf("the arguments of tool call %q are not JSON: %.80s", e.ToolCallID, arguments)
+		}
+	}
+	return nil
+}
+
 // send checks an event, fills in what clients need, and makes its ids unique in the thread.
 func (t *translator) send(e event.Event) error {
-	if err := cmp.Or(checkFields(e), t.order.Observe(e)); err != nil {
+	if err := cmp.Or(checkFields(e), t.order.Observe(e), t.checkArguments(e)); err != nil {
 		return err
 	}
 	switch e := e.(type) {
