@@ -42,7 +42,7 @@ func NewAppEvent(name string, value []byte) (*Custom, error) {
 	switch {
 	case name == "" || len(name) > MaxAppNameBytes || Printable(name) != name || strings.ContainsAny(name, " \t\n"):
 		return nil, fmt.Errorf("an event's name is one word of at most %d bytes, such as my-app:progress", MaxAppNameBytes)
-	case InCatalogue(name) || strings.HasSuffix(name, ".session-id"):
+	case IsReserved(name) || strings.HasSuffix(name, ".session-id"):
 		return nil, fmt.Errorf("only runwire may send %q; give the event a name of your own", name)
 	case len(value) > MaxAppValueBytes:
 		return nil, fmt.Errorf("an event's value may have at most %d MiB", MaxAppValueBytes>>20)

@@ -83,6 +83,12 @@ func TestChatCancel(t *testing.T) {
 	env := streamertest.Start(t, cluster)
 	_, mine := startChat(t, env, chatBody("t1", "r", `"Go."`, "null"))
 	_, other := startChat(t, env, chatBody("t2", "r", `"Go."`, "null"))
+	streamertest.Eventually(t, "the id alone to name neither run", func() bool {
+		joined := ask(t, env, "GET "+chatPath+"?runId=r", "")
+		defer joined.close() //nolint:errcheck // only its status matters
+		return joined.Status == http.StatusConflict
+	})
+	ask(t, env, "POST "+chatPath+"/cancel", `{"runId":"r"}`).problem(http.StatusConflict, "Give the threadId")
 	ask(t, env, "POST "+chatPath+"/cancel", `{"runId":"r","threadId":"t1"}`).want(http.StatusAccepted)
 	same(t, "cancelled", []bool{env.GetRun(mine.Name).Object.Spec.Cancel, env.GetRun(other.Name).Object.Spec.Cancel}, []bool{true, false})
 }

@@ -35,11 +35,14 @@ func (s *server) listThreads(w http.ResponseWriter, r *request) error {
 	}
 	with, err := labels.ConvertSelectorToLabelsMap(strings.Join(r.URL.Query()["label"], ","))
 	if err != nil {
-		return httpapi.Problemf(http.StatusBadRequest, "label must be NAME=VALUE: %v", err)
+		return httpapi.Problemf(http.StatusBadRequest, "label must be NAME=VALUE, with the characters of a Kubernetes label.")
 	} else if len(with) > maxLabelFilters {
 		return httpapi.Problemf(http.StatusBadRequest, "Filter by %d labels at most.", maxLabelFilters)
 	}
 	list, err := s.runs.Threads(r.Context(), r.namespace, r.sandbox, with, paging)
+	if err == nil && len(list.Threads) == 0 {
+		err = s.checkSandbox(r)
+	}
 	if err != nil {
 		return err
 	}
@@ -78,8 +81,22 @@ func noThread(thread runs.Thread) error {
 	return httpapi.Problemf(http.StatusNotFound, "Sandbox %s has no thread with the id %.80q.", thread.Sandbox, thread.ID)
 }
 
+// checkSandbox refuses a name that is neither a Sandbox's nor that of any stored thread's.
+func (s *server) checkSandbox(r *request) error {
+	if exists, err := s.runs.HasSandbox(r.Context(), r.namespace, r.sandbox); exists || err != nil {
+		return err
+	}
+	if list, err := s.runs.Threads(r.Context(), r.namespace, r.sandbox, nil, runs.Paging{Limit: 1}); err != nil || len(list.Threads) > 0 {
+		return err
+	}
+	return httpapi.Problemf(http.StatusNotFound, "Namespace %s has no Sandbox named %s.", r.namespace, r.sandbox)
+}
+
 func (s *server) deleteThread(w http.ResponseWriter, r *request) error {
 	thread, err := r.thread(r.PathValue("thread"))
+	if err == nil {
+		err = s.checkSandbox(r)
+	}
 	if err == nil {
 		err = s.runs.DeleteThread(r.Context(), thread)
 	}

@@ -131,6 +131,9 @@ func TestDeletingAThreadRemovesAllOfItAndNothingElse(t *testing.T) {
 	run := env.CreateRun("a", "t").Start()
 	ask(t, env, "DELETE /sandboxes/app/threads/t", "").problem(http.StatusConflict, "Run a of this thread has not finished")
 
+	ask(t, env, "DELETE /sandboxes/typo/threads/t", "").problem(http.StatusNotFound, "no Sandbox named typo")
+	ask(t, env, "GET /sandboxes/typo/threads", "").problem(http.StatusNotFound, "no Sandbox named typo")
+
 	ending := run.EndingWith("", nil)
 	run.Write(ending).Close()
 	for range 2 {

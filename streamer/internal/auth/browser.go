@@ -70,7 +70,7 @@ func (g *Grant) may(namespace, name string, verb Verb) error {
 		return errOutOfScope
 	}
 	if !slices.Contains(g.Verbs(), verb) {
-		return httpapi.Problemf(http.StatusForbidden, "This browser token may not %s runs.", verb)
+		return httpapi.Problemf(http.StatusForbidden, "This browser token does not allow the request, which needs the right to %s AgentRuns.", verb)
 	}
 	return nil
 }

@@ -102,7 +102,9 @@ func readAttachment(part httpapi.ContentPart) (attachment, error) {
 		mimeType, _, _ := strings.Cut(about, ";")
 		source = httpapi.ContentSource{Type: "data", Value: data, MIMEType: cmp.Or(source.MIMEType, mimeType)}
 	}
-	if source.Type != "data" {
+	if source.Type == "" {
+		return attachment{}, refuse(`An attached %s needs "source": {"type": "data", "value": BASE64, "mimeType": TYPE}.`, part.Type)
+	} else if source.Type != "data" {
 		return attachment{}, refuse("An attachment is never fetched from a URL. Send the %s itself, as base64.", part.Type)
 	}
 	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(source.Value, "=\r\n"))

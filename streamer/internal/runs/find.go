@@ -150,25 +150,32 @@ func (d *Directory) resolveThread(ctx context.Context, run *Run) error {
 	return d.unlessUnstarted(run, err)
 }
 
-// WithRunID returns a Sandbox's newest run whose events have the given runId. An empty threadID means any thread.
+// WithRunID returns a Sandbox's newest run whose events have the given runId. An empty threadID means any thread,
+// and is refused while several have such a run under way.
 func (d *Directory) WithRunID(ctx context.Context, namespace, sandbox, threadID, runID string) (*Run, error) {
-	newest := func(candidates []*Run) (found *Run) {
+	newest := func(candidates []*Run) (found *Run, err error) {
 		for _, run := range candidates {
-			if run.RunID == runID && (threadID == "" || threadID == run.ThreadID) &&
-				(found == nil || found.Object.CreationTimestamp.Before(&run.Object.CreationTimestamp)) {
+			switch {
+			case run.RunID != runID || threadID != "" && threadID != run.ThreadID:
+			case found != nil && found.ThreadID != run.ThreadID:
+				return nil, httpapi.Problemf(http.StatusConflict, "Several threads have a run with the runId %q. Give the threadId too.", runID)
+			case found == nil || found.Object.CreationTimestamp.Before(&run.Object.CreationTimestamp):
 				found = run
 			}
 		}
-		return found
+		return found, nil
 	}
-	if run := newest(d.unstored(byRunID, indexKey(namespace, sandbox, runID))); run != nil {
-		return run, nil
+	if run, err := newest(d.unstored(byRunID, indexKey(namespace, sandbox, runID))); run != nil || err != nil {
+		return run, err
 	}
 	if record, err := d.store.WithRunID(ctx, namespace, sandbox, threadID, runID); record != nil || err != nil {
 		return fromRecord(record), err
 	}
 	live, err := d.live(ctx, namespace, sandbox)
-	if run := newest(live); run != nil || err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if run, err := newest(live); run != nil || err != nil {
 		return run, err
 	}
 	return nil, httpapi.Problemf(http.StatusNotFound, "Sandbox %s has no run with the runId %q.", sandbox, runID)
