@@ -18,6 +18,10 @@ func addTools(l *cli.Launch, cfg harness.Config) (settings []string) {
 	if slices.Contains(cfg.Guarded, policy.Web) {
 		settings = append(settings, `web_search="disabled"`) // the provider searches, with no chance to ask
 	}
+	if cfg.Bridge != nil || len(cfg.Guarded) > 0 {
+		// Codex calls tools from a script. By default the model goes on without one that waits for a person.
+		settings = append(settings, fmt.Sprintf("features.code_mode.default_exec_yield_time_ms=%d", harness.BridgePatience.Milliseconds()))
+	}
 	if cfg.Bridge != nil {
 		l.Env = append(l.Env, harness.AuthorizationVariable+"="+cfg.Bridge.Authorization)
 		settings = append(settings, fmt.Sprintf(
