@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"strings"
 	"time"
@@ -82,7 +83,7 @@ func (p *pass) showEnding(ending event.Event) {
 		if usage = e.Usage; e.Cancelled() {
 			p.show(v1alpha1.PhaseCancelled, v1alpha1.ReasonCancelled, "The run was cancelled.")
 		} else {
-			p.show(v1alpha1.PhaseSucceeded, v1alpha1.ReasonSucceeded, "The agent has finished.")
+			p.show(v1alpha1.PhaseSucceeded, v1alpha1.ReasonSucceeded, "The agent has finished."+describeOmitted(e.Runwire().Omitted))
 		}
 	}
 	status, left := &p.run.Status, ending.Common().Runwire()
@@ -101,6 +102,20 @@ func (p *pass) showEnding(ending event.Event) {
 		status.Usage = &v1alpha1.Usage{InputTokens: sum.InputTokens, OutputTokens: sum.OutputTokens, TotalTokens: sum.TotalTokens, CachedInputTokens: sum.CachedInputTokens}
 	}
 	p.quiet = false
+}
+
+func describeOmitted(files []event.OmittedFile) string {
+	if len(files) == 0 {
+		return ""
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = fmt.Sprintf("%.200q (%s)", file.Path, file.Reason)
+	}
+	if len(files) == event.MaxOmittedOnEnding {
+		names = append(names, "and any more that file.changed names")
+	}
+	return " Its patch leaves out " + strings.Join(names, ", ") + "."
 }
 
 // saveStatus writes under an optimistic lock, so a stale cache cannot overwrite a finished run.

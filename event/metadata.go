@@ -42,7 +42,7 @@ type RunwireMetadata struct {
 	// Output is on a transcript's message that is the run's structured output.
 	Output json.RawMessage `json:"output,omitempty"`
 
-	// On file.changed: the files that its diff lacks.
+	// On file.changed: the files that its diff lacks. The ending repeats the first [MaxOmittedOnEnding].
 	Omitted []OmittedFile `json:"omitted,omitempty"`
 	// Patch is the URL path of the whole diff, on a file.changed that was cut for a chat client.
 	Patch string `json:"patch,omitempty"`
@@ -52,6 +52,9 @@ type RunwireMetadata struct {
 
 // MaxResultBytes caps RunwireMetadata.Result, and so an AgentRun's status.result.
 const MaxResultBytes = 8 << 10
+
+// MaxOmittedOnEnding caps the omitted files that an ending, and so an AgentRun's status, names.
+const MaxOmittedOnEnding = 10
 
 // Changes sizes a patch.
 type Changes struct {

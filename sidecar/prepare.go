@@ -67,7 +67,7 @@ func (p *pod) prepare(ctx context.Context, ref, commit string, from *checkpoint.
 	lines := p.config.Sandbox.Setup
 	for i, line := range lines {
 		p.progress(event.PhaseSetup, fmt.Sprintf("Running setup line %d of %d: %s", i+1, len(lines), abridge(line)))
-		if err := p.runSetup(ctx, i+1, line); err != nil {
+		if err := p.runSetup(ctx, i+1, line, from != nil); err != nil {
 			return err
 		}
 	}

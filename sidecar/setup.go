@@ -18,9 +18,9 @@ const (
 )
 
 // runSetup runs one line of workspace.setup. What it starts in the background goes on.
-func (p *pod) runSetup(ctx context.Context, number int, line string) error {
+func (p *pod) runSetup(ctx context.Context, number int, line string, restored bool) error {
 	// One pipe for both outputs keeps them in order.
-	process, err := p.shim.Start(ctx, shim.Command{Argv: []string{"sh", "-ec", "exec 2>&1; " + line}})
+	process, err := p.shim.Start(ctx, shim.Command{Argv: []string{"sh", "-ec", "exec 2>&1; " + strings.ReplaceAll(line, "\r\n", "\n")}})
 	if errors.Is(err, shim.ErrNotFound) {
 		return event.Failf(event.CodeSetupFailed, "workspace.setup needs sh, and the image has none.")
 	} else if err != nil {
@@ -36,7 +36,11 @@ func (p *pod) runSetup(ctx context.Context, number int, line string) error {
 	case exit.Lost:
 		return shim.ErrLost
 	case !exit.Success():
-		return event.Failf(event.CodeSetupFailed, "Line %d of workspace.setup (%s) %s. Correct it in the Sandbox.%s", number, abridge(line), exit, quote(last))
+		advice := "Correct it in the Sandbox."
+		if restored {
+			advice = "Setup runs again over a thread's restored files, so make the line safe to repeat in the Sandbox."
+		}
+		return event.Failf(event.CodeSetupFailed, "Line %d of workspace.setup (%s) %s. %s%s", number, abridge(line), exit, advice, quote(last))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -36,6 +37,7 @@ func (t *turn) keepWork(ctx context.Context) {
 	}
 	t.recorder.closeAll()
 	t.ending.Left.Changes = &patch.Changes
+	t.ending.Left.Omitted = slices.Clone(patch.Omitted[:min(len(patch.Omitted), event.MaxOmittedOnEnding)])
 	if !t.patchSent {
 		changed := event.NewCustom(event.FileChanged{Path: ".", Diff: patch.Diff})
 		if len(patch.Omitted) > 0 {

@@ -137,7 +137,7 @@ func (s *server) getFile(w http.ResponseWriter, r *request) error {
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(handOver/100)), backoff.WithMaxElapsedTime(handOver))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return httpapi.Problemf(http.StatusNotFound, "Run %s has no %s version of %.200q. Only changed files are served, by their path in the workspace.", run.Name, version, path)
+		return httpapi.Problemf(http.StatusNotFound, "Run %s has no %s version of %.200q. Only the files of its patch are served, by their path relative to the workspace; file.changed names those that the patch leaves out.", run.Name, version, path)
 	case errors.Is(err, runlog.ErrNotLive):
 		return httpapi.Problemf(http.StatusConflict, "Run %s has no pod at work. Ask again when it has started or ended.", run.Name)
 	case err != nil:

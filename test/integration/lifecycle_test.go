@@ -141,6 +141,15 @@ func TestASecretsValueIsNowhere(t *testing.T) {
 	wantIn(t, run.Text(), "half [redacted]")
 }
 
+func TestTheStatusNamesAFileThatThePatchLeavesOut(t *testing.T) {
+	s := parallel(t)
+	s.Secret("model", "key", "postgres")
+	s.Sandbox(func(spec *sandboxSpec) {
+		spec.Harness.BaseURL, spec.Harness.APIKey = "http://127.0.0.1:1", &v1alpha1.SecretKey{Name: "model", Key: "key"}
+	})
+	wantIn(t, s.Run("a", "echo 'image: postgres' > compose.yaml").Succeeds().Condition().Message, `leaves out "compose.yaml" (secret)`)
+}
+
 func TestAnAgentsEscapeSequencesStayOutOfTheStatus(t *testing.T) {
 	s := parallel(t)
 	s.Sandbox()

@@ -170,6 +170,15 @@ func TestALostCheckpointNeverStartsAnEmptyWorkspace(t *testing.T) {
 	}
 }
 
+func TestASetupLineThatCannotBeRepeatedIsExplained(t *testing.T) {
+	s := parallel(t)
+	s.Sandbox(s.Repo().AsWorkspace, func(spec *sandboxSpec) {
+		spec.Lifecycle.Reuse, spec.Workspace.Setup = v1alpha1.ReuseNone, []string{"mkdir out\r\ntrue\r\n"}
+	})
+	s.Run("first", "echo work > out/file", inThread).Succeeds()
+	s.Run("second", "true", inThread).Fails(event.CodeSetupFailed, "safe to repeat")
+}
+
 func TestAThreadKeepsItsBaseline(t *testing.T) {
 	s := parallel(t)
 	repo := s.Repo()
