@@ -1,5 +1,5 @@
 // Package gitrepo is the sidecar's own git directory. It fetches the baseline, checks it out, serves
-// its content and pushes results. It never reads the workspace's .git, so nothing there can make it run code.
+// its content and pushes results. It never runs git on the workspace's .git, so nothing there can make it run code.
 package gitrepo
 
 import (

@@ -40,6 +40,7 @@ func (w *Workspace) Finish(ctx context.Context) (*Patch, error) {
 		return nil, event.Failf(event.CodePatchFailed, "there is no patch, because the workspace never became ready")
 	}
 	w.catchUp(atFinish)
+	w.adoptStaged(ctx)
 	w.turn = nil
 	patch, err := w.buildPatch(ctx)
 	if err != nil {
@@ -54,6 +55,8 @@ func (w *Workspace) buildPatch(ctx context.Context) (*Patch, error) {
 		return nil, err
 	}
 	w.patch, w.omitted = entries, sortedKeys(omitted)
+	w.releaseUnchanged()
+	w.adoptPatch(entries)
 
 	patch := &Patch{Changes: event.Changes{Files: len(entries)}}
 	for _, path := range w.omitted {

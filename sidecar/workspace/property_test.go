@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"flag"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,11 +38,12 @@ var (
 func TestRandomOperations(t *testing.T) {
 	t.Parallel()
 	origin := newOrigin(t, `put a/a 'one\n'; put a/b/a 'two\n'; put b 'one\ntwo\n'; ln -s b 'c d'`)
-	tracked := listing(t, origin)
+	baseline := listing(t, origin)
 	rapid.Check(t, func(t *rapid.T) {
 		configure := rapid.SampledFrom([]func(*Config){nil, nil, nil, withoutEvents}).Draw(t, "mode")
 		r, blobs := open(t, origin, configure).start(""), newBlobStore()
 		var turnPatches []string
+		tracked := maps.Clone(baseline)
 		for range rapid.IntRange(1, 2).Draw(t, "turns") {
 			for range rapid.IntRange(1, 40).Draw(t, "operations") {
 				operate(t, r)
@@ -54,6 +56,7 @@ func TestRandomOperations(t *testing.T) {
 			want := listing(t, r.cfg.Dir, ignored...)
 			equal(t, "the clone after each turn's patch", want, listing(t, r.applied(turnPatches...)))
 			equal(t, "the restored files", want, listing(t, open(t, origin, nil).resume(m, blobs, "").cfg.Dir))
+			maps.Copy(tracked, want)
 			r.Begin(r.client.take)
 		}
 	})

@@ -54,6 +54,7 @@ func (w *Workspace) restore(ctx context.Context, from *checkpoint.Manifest, blob
 	}
 	slices.SortFunc(files, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
 	w.restored, w.thread.Saved = &restored{files: files, from: from, blobs: blobs}, files
+	w.adoptPatch(files)
 	maps.Copy(w.thread.Pushed, from.Pushed)
 	if waitsForSetup(from, ".git") {
 		return nil

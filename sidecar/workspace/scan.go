@@ -104,7 +104,7 @@ func (w *Workspace) vanish(d *folder) {
 		return
 	}
 	for _, name := range sortedKeys(d.files) {
-		w.record(d, name, sighting{ignored: !d.files[name].base.exists() && d.ignores(name, false)})
+		w.record(d, name, sighting{ignored: w.ignores(d, name)})
 	}
 	for _, name := range sortedKeys(d.folders) {
 		w.vanish(d.folders[name])
@@ -139,7 +139,7 @@ func (w *Workspace) update(d *folder, dir disk.Dir, name string, info disk.Info,
 	if !present && !f.now.exists() || present && !force && f.stamp == info.Stamp || w.postpone(disk.Join(d.path, name)) {
 		return
 	}
-	seen := sighting{info: info, ignored: !f.base.exists() && d.ignores(name, false)}
+	seen := sighting{info: info, ignored: w.ignores(d, name)}
 	switch {
 	case !present:
 	case seen.ignored && f.stamp == info.Stamp, f.now == f.left && f.now == unread(info):
@@ -177,6 +177,7 @@ func (w *Workspace) record(d *folder, name string, seen sighting) {
 		return
 	}
 
+	w.setHidden(path, seen.ignored && now.exists() && now != f.left)
 	touched := !seen.ignored && now != f.left
 	if touched && now == f.base && !f.left.isUnread() {
 		w.reverted[path] = true
@@ -230,7 +231,7 @@ func (w *Workspace) setRules(d *folder, text string) {
 				continue
 			}
 			path := disk.Join(sub.path, name)
-			if _, changed := w.changes[path]; changed == sub.ignores(name, false) {
+			if _, changed := w.changes[path]; changed == w.ignores(sub, name) {
 				w.due[path] = deadline{since: now, at: now.Add(2 * quietPeriod)}
 			}
 		}

@@ -100,6 +100,7 @@ func (w *Workspace) recover() error {
 		return fmt.Errorf("read the workspace's state: %w", err)
 	}
 	w.thread.Saved, w.thread.Earlier, w.thread.Turn = saved.Saved, saved.Earlier, saved.Turn
+	w.adoptPatch(saved.Saved)
 	maps.Copy(w.thread.Pushed, saved.Pushed)
 	w.setBaseline(head.Base)
 	w.sealed.Store(true)

@@ -65,6 +65,11 @@ type tree struct {
 	reverted map[string]bool
 	// locked holds the folders that have become unreadable.
 	locked map[string]*folder
+	// adopted holds the paths that are tracked though the baseline lacks them: those of the last patch, and staged ones.
+	adopted map[string]bool
+	// hidden holds the ignored files that have changed, and searched stamps an index that has none of them.
+	hidden   map[string]bool
+	searched disk.Stamp
 
 	watcher watch.Watcher // nil if the workspace is scanned instead
 	due     map[string]deadline
@@ -72,7 +77,10 @@ type tree struct {
 }
 
 func newTree() tree {
-	return tree{top: &folder{}, reverted: map[string]bool{}, locked: map[string]*folder{}, due: map[string]deadline{}}
+	return tree{
+		top: &folder{}, reverted: map[string]bool{}, locked: map[string]*folder{},
+		adopted: map[string]bool{}, hidden: map[string]bool{}, due: map[string]deadline{},
+	}
 }
 
 // child returns the folder of that name, which it adds if need be.
