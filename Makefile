@@ -49,9 +49,9 @@ chaos-short: ## The same with few runs
 simulation: ## Measure the controller at 1,000 and 10,000 runs
 	go test -tags chaos -run '^$$' -bench Simulation -benchtime 1x -timeout 2h ./test/chaos
 
-bench: ## Measure everything that needs no cluster, beside the reference (needs Linux and Node)
+bench: ## Measure everything that needs no cluster, beside the reference (needs Linux, Node and Chromium)
 	cd bench/peer/reference && npm install --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel=error
-	go test -tags bench -p 1 -run '^$$' -bench . -timeout 1h ./bench/... ./sidecar/...
+	go test -tags bench -p 1 -run '^$$' -bench . -timeout 1h ./bench/... ./sidecar/... ./test/browser
 	@$(if $(KUBECONFIG),$(MAKE) --no-print-directory bench-cluster,echo 'Not run, as KUBECONFIG is not set: make bench-cluster')
 
 bench-cluster: ## Measure starts on the cluster of make e2e, from inside its network

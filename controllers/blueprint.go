@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,14 +45,15 @@ func newBlueprints(o *operator) *blueprints { return &blueprints{operator: o} }
 
 func (bs *blueprints) of(ctx context.Context, sandbox *v1alpha1.Sandbox) (*blueprint, error) {
 	names := secretNames(sandbox)
-	sources := fmt.Sprint(sandbox.UID, sandbox.Generation)
+	versions := []string{string(sandbox.UID), fmt.Sprint(sandbox.Generation)}
 	for _, name := range names {
 		secret, err := bs.secretMetadata(ctx, client.ObjectKey{Namespace: sandbox.Namespace, Name: name})
 		if client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
-		sources += "," + secret.ResourceVersion
+		versions = append(versions, secret.ResourceVersion)
 	}
+	sources := strings.Join(versions, ",")
 	if known, ok := bs.latest.Load(client.ObjectKeyFromObject(sandbox)); ok && known.(*blueprint).sources == sources {
 		return known.(*blueprint), nil
 	}

@@ -1,6 +1,9 @@
 package event
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // jsonPrefix follows the start of a JSON text, so that one that was cut short can be completed.
 type jsonPrefix struct {
@@ -81,8 +84,8 @@ func (p *jsonPrefix) completion() string {
 	case p.word != "":
 		rest.WriteString(completeWord(p.word))
 	}
-	for i := len(p.closers) - 1; i >= 0; i-- {
-		rest.WriteByte(p.closers[i])
+	for _, closer := range slices.Backward(p.closers) {
+		rest.WriteByte(closer)
 	}
 	return rest.String()
 }

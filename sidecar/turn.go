@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -54,7 +55,9 @@ type turn struct {
 	claimed  atomic.Bool
 	stop     context.CancelCauseFunc
 	started  *event.RunStarted
-	calls    atomic.Pointer[bridge.Turn]
+	// commit is what the run's ref stands for at the remote.
+	commit func() (string, error)
+	calls  atomic.Pointer[bridge.Turn]
 
 	// prompted is set from the moment that the agent may have the prompt.
 	prompted  bool
@@ -125,6 +128,10 @@ func (t *turn) claim(ctx context.Context, offer *control.Assignment) (storing co
 		failure := event.Failf(event.CodePodLost, "Pod %s no longer holds the latest state of its thread.", p.config.Pod.Name)
 		p.reporter.breakDown(failure)
 		return nil, nil, failure
+	}
+	t.commit = sync.OnceValues(func() (string, error) { return p.workspace.Resolve(ctx, t.ref()) })
+	if !p.thread.entered && t.job.Checkpoint == "" {
+		go t.commit() //nolint:errcheck // the remote is asked while the log is claimed; startThread gets the answer
 	}
 	t.HandedOver, t.Turn = t.job.Log.Tail.Number, t.job.Turn
 	if err := t.saveRecord(); err != nil {

@@ -80,10 +80,12 @@ func (t *turn) enterThread(ctx context.Context) error {
 	return nil
 }
 
+func (t *turn) ref() string { return cmp.Or(t.job.Ref, t.pod.defaultRef()) }
+
 func (t *turn) startThread(ctx context.Context) error {
 	p := t.pod
-	ref := cmp.Or(t.job.Ref, p.defaultRef())
-	commit, err := p.workspace.Resolve(ctx, ref)
+	ref := t.ref()
+	commit, err := t.commit()
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func TestFilesDuringAndAfterARun(t *testing.T) {
 		same(t, "before, "+when, ask(t, env, "GET /runs/a/files/page.html?version=before", "").text(), "old")
 		same(t, "an odd name, "+when, len(ask(t, env, "GET /runs/a/files/a%20b/n%C3%A9%FF%3F.go?version=after", "").text()), 1_200_000)
 		ask(t, env, "GET /runs/a/files/a%20b/n%C3%A9%FF%3F.go?version=before", "").problem(http.StatusNotFound, "no before version")
-		ask(t, env, "GET /runs/a/files/other", "").problem(http.StatusNotFound, "Only changed files")
+		ask(t, env, "GET /runs/a/files/other", "").problem(http.StatusNotFound, "Only the files of its patch")
 	}
 	check("during the run")
 	podGone()

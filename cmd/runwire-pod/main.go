@@ -18,7 +18,8 @@ import (
 func main() {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	name, err := filepath.Base(os.Args[0]), error(nil)
+	name := filepath.Base(os.Args[0])
+	var err error
 	if command := agentCommands[name]; command != nil {
 		stop() // a signal may end it, as it has nothing to put in order
 		err = runAgentCommand(name, command, os.Args[1:])

@@ -37,7 +37,7 @@ func TestThePrintedConfigurationMakesAServerThatRunwireCanUse(t *testing.T) {
 		t.Fatal(err)
 	}
 	options.Host, options.Port, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true
-	nats := server.New(options) //nolint:staticcheck // the options were just checked
+	nats := server.New(options)
 	nats.Start()
 	defer nats.WaitForShutdown()
 	defer nats.Shutdown()

@@ -186,7 +186,9 @@ func TestARestartedSidecarSendsWhatItsSpoolHolds(t *testing.T) {
 	w := h.claim(ctx)
 	h.StopServer()
 	w.Append(&event.TextMessageContent{MessageID: "m", Delta: "only on disk "})
-	<-h.stalled
+	if err := <-h.stalled; err == nil {
+		t.Error("the writer did not say why it stalls")
+	}
 	kill()
 	<-w.Done()
 	h.StartServer()

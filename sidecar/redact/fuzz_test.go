@@ -11,7 +11,7 @@ func FuzzAValueIsHiddenWhereverTheTextIsCut(f *testing.F) {
 	f.Add("dummy-\"value\"\n", "say dummy-", " again", uint(12))
 	f.Fuzz(func(t *testing.T, secret, before, after string, cut uint) {
 		values := redact.Values([]string{secret})
-		if len(values) == 0 || strings.ContainsAny(secret, "[]") || strings.Contains(redact.Mark, values[0]) {
+		if len(values) == 0 || strings.ContainsAny(secret, "[]") || strings.Contains(redact.Mark, values[0]) { //nolint:gocritic // the value is looked for in the mark
 			return // the mark itself could spell it
 		}
 		r, text := redact.New(values), before+values[0]+after

@@ -128,8 +128,8 @@ func (r *Redactor) walk(v reflect.Value) {
 	case reflect.Pointer:
 		r.walk(v.Elem())
 	case reflect.Struct:
-		for i := range v.NumField() {
-			r.walk(v.Field(i))
+		for _, field := range v.Fields() {
+			r.walk(field)
 		}
 	case reflect.Interface:
 		if !v.IsNil() {
@@ -142,7 +142,7 @@ func (r *Redactor) walk(v reflect.Value) {
 			v.SetMapIndex(r.redactedCopy(key), value)
 		}
 	case reflect.Slice:
-		if raw, ok := v.Interface().(json.RawMessage); ok {
+		if raw, ok := reflect.TypeAssert[json.RawMessage](v); ok {
 			v.SetBytes(r.json(raw))
 			return
 		}

@@ -144,7 +144,7 @@ func TestEarlierTurnsLoadOnRequest(t *testing.T) {
 	s := parallel(t)
 	s.Sandbox(liveDiffs)
 	s.Run("oldest", "echo ancient >old.txt", scene.InThread("t")).Succeeds()
-	for _, name := range strings.Split("abcdefghij", "") {
+	for name := range strings.SplitSeq("abcdefghij", "") {
 		s.Run(name, "echo "+name, scene.InThread("t")).Succeeds()
 	}
 	p := open(s, "t")
