@@ -137,6 +137,17 @@ func TestEveryRouteRefusesAnotherTenantsTokens(t *testing.T) {
 	checkAccess(t, env, "another tenant's thread", thread.Token, http.StatusForbidden, nothing)
 }
 
+func TestAStreamerOfOneNamespaceServesNoOther(t *testing.T) {
+	t.Parallel()
+	env := startWithRun(t)
+	for namespace, status := range map[string]int{env.Namespace: http.StatusOK, "default": http.StatusNotFound} {
+		env.Stop()
+		env.Options.Namespace = namespace
+		env.Serve()
+		ask(t, env, "GET /sandboxes/app/threads/t/runs", "").want(status)
+	}
+}
+
 func TestNATSCredentialsCanOnlySubscribe(t *testing.T) {
 	t.Parallel()
 	env := streamertest.Start(t, cluster)

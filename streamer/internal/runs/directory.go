@@ -5,6 +5,7 @@ package runs
 import (
 	"context"
 	"errors"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
@@ -64,6 +65,14 @@ func New(config *rest.Config, namespace string, log *runlog.Log, transcripts *st
 	var errs [5]error
 	d.kube, errs[0] = client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
 	options := cache.Options{Scheme: scheme, Mapper: mapper, DefaultTransform: slim, DefaultUnsafeDisableDeepCopy: new(true)}
+	// A cache of chosen namespaces wraps its informers, so this is the way to the index.
+	options.NewInformer = func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		informer := toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
+		if _, ofRuns := kind.(*v1alpha1.AgentRun); ofRuns {
+			d.index = informer.GetIndexer()
+		}
+		return informer
+	}
 	if namespace != "" {
 		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
@@ -98,7 +107,6 @@ func (d *Directory) Watch(ctx context.Context, ready func(), deleted func(runlog
 	if err != nil {
 		return err
 	}
-	d.index = informer.(toolscache.SharedIndexInformer).GetIndexer()
 	err = errors.Join(
 		informer.AddIndexers(toolscache.Indexers{
 			bySandbox: indexBy(func(*v1alpha1.AgentRun) string { return "" }),
