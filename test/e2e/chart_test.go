@@ -81,10 +81,15 @@ func TestValuesForACallerOutsideTheCluster(t *testing.T) {
 func TestWrongValuesAreRefused(t *testing.T) {
 	t.Parallel()
 	for value, says := range map[string]string{
-		"streamer.replicas=2":      "streamer.postgres.secretName",
-		"streamer.replica=1":       "replica",
-		"streamer.logRetention=7d": "logRetention",
-		"nats.logGiB=0":            "logGiB",
+		"streamer.replicas=2":                       "streamer.postgres.secretName",
+		"streamer.replica=1":                        "replica",
+		"streamer.logRetention=7d":                  "logRetention",
+		"nats.replicas=2":                           "replicas",
+		"proxy.url=http://proxy:3128":               "proxy.egress",
+		"proxy.url=http://user:password@proxy:3128": "proxy.secretName",
+		"nats.external.url=nats://nats:4222":        "nats.external.egress",
+		"caBundle=ca.pem":                           "--set-file",
+		"nats.logGiB=0":                             "logGiB",
 	} {
 		if _, err := execute("", "helm", "template", chart, "--set", value); err == nil || !strings.Contains(strings.SplitN(err.Error(), "\n", 2)[1], says) {
 			t.Errorf("%s gave %v, want an error about %s", value, err, says)
