@@ -93,7 +93,7 @@ func TestTokens(t *testing.T) {
 	u.Sandbox()
 	u.has(u.runs(`token=$(rw token app mine); rw run app -t mine --token "$token" 'echo hello'`), "hello")
 	u.has(u.exits(1, `token=$(rw token app mine); rw run app -t other --token "$token" true`), "another thread")
-	u.has(u.exits(1, `token=$(rw token app mine --read-only); rw run app -t mine --token "$token" true`), "may not create")
+	u.has(u.exits(1, `token=$(rw token app mine --read-only); rw run app -t mine --token "$token" true`), "the right to create")
 	u.has(u.exits(1, `token=$(rw token app mine); rw run app -t mine --push agent/a --token "$token" true`), "cannot push")
 	u.has(u.runs(`rw token --nats`), "BEGIN NATS USER JWT")
 }
