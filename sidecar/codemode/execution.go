@@ -1,11 +1,11 @@
 package codemode
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -156,6 +156,10 @@ func (x *execution) follow(ctx context.Context) protocol.Message {
 	}
 }
 
+// refusedMemory is how Go's runtime dies at the hard limit. Some of its own allocations go unchecked,
+// and so fault; a fault in the interpreter would be a panic.
+var refusedMemory = regexp.MustCompile(`out of memory|cannot allocate memory|^SIGSEGV|failed to (allocate|create new OS thread)`)
+
 func (x *execution) crash() protocol.Message {
 	select {
 	case <-x.worker.process.Done():
@@ -163,7 +167,7 @@ func (x *execution) crash() protocol.Message {
 		return failed(protocol.PhaseUnhandled, "Error", "%s said something that cannot be read.", protocol.Program)
 	}
 	exit, said := x.worker.process.Wait(), <-x.worker.stderr
-	if exit.Code == protocol.ExitOutOfMemory || exit.OutOfMemory || bytes.Contains(said, []byte("out of memory")) || bytes.Contains(said, []byte("cannot allocate memory")) {
+	if exit.Code == protocol.ExitOutOfMemory || exit.OutOfMemory || refusedMemory.Match(said) {
 		return failed(protocol.PhaseExecute, "MemoryLimitError", "The code needed more than its limit of %d MiB of memory.", x.limits.MemoryBytes>>20)
 	}
 	first, _, _ := strings.Cut(strings.ToValidUTF8(string(said), ""), "\n")
