@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -32,8 +31,8 @@ func main() {
 	cli.AddCommands(root)
 	actAsPlugin(root, filepath.Base(os.Args[0]))
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	ctx, stop := signal.NotifyContext(context.Background(), cli.StopSignals...)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once, unless a command holds it
 	os.Exit(cli.Report(os.Stderr, root.ExecuteContext(ctx)))
 }
 

@@ -37,7 +37,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Give an agent a prompt, and watch it work",
 		Long: `Give an agent a prompt, and watch it work. Without PROMPT, or with "-", it is read from standard input.
 
-Ctrl-C cancels the run and waits for its ending; a second one leaves at once.
+Ctrl-C cancels the run and waits for its ending; a second one leaves once the cancel is sent.
 The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancelled.`,
 		Example: `  runwire run app "Fix the failing test."
   runwire run app --thread docs < task.md`,
@@ -54,18 +54,23 @@ The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancell
 			if request.Attachments, err = readAttachments(attachments); err != nil {
 				return err
 			}
+			signals, release := holdSignals(cmd.Context())
+			defer release()
 			// Ctrl-C may have cut the prompt short. After this, it must not lose track of the run.
 			if err := cmd.Context().Err(); err != nil {
 				return exitCancelled
 			}
-			run, err := api.Start(context.WithoutCancel(cmd.Context()), request)
+			run, err := api.Start(signals.overdue, request)
 			if err != nil {
+				if cause := context.Cause(signals.overdue); cause != nil {
+					return fmt.Errorf("a run may have started and may go on, as %w; look with kubectl get agentruns", cause)
+				}
 				return err
 			}
 			if detach {
 				return a.printStarted(cmd, run)
 			}
-			return (&watch{app: a, cmd: cmd, api: api, run: run, follow: true, owned: true}).show()
+			return (&watch{app: a, cmd: cmd, api: api, run: run, follow: true, owned: true, signals: signals}).show()
 		}),
 	}
 	flags := cmd.Flags()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,6 +20,7 @@ type watch struct {
 	run *client.Run
 	// follow waits for the ending. An owned run was started here, and so is cancelled by a signal.
 	follow, owned bool
+	signals       heldSignals
 
 	printer *terminal.Printer
 }
@@ -43,6 +45,10 @@ func (w *watch) show() error {
 		}
 	}
 	interrupted, deliveries, cancelled := w.cmd.Context().Done(), w.read(ctx), make(chan error, 1)
+	if w.owned { // apart from the loop, which a full pipe can hold up
+		defer context.AfterFunc(w.cmd.Context(), func() { cancelled <- w.run.Cancel(w.signals.overdue) })()
+	}
+	var leave <-chan struct{}
 	for {
 		select {
 		case d, more := <-deliveries:
@@ -50,7 +56,7 @@ func (w *watch) show() error {
 				waiting.explain()
 				return nil
 			} else if d.err != nil {
-				return fmt.Errorf("read run %s: %w", w.run.Name, d.err)
+				return w.leaving(fmt.Errorf("read run %s: %w", w.run.Name, d.err))
 			}
 			if err := w.take(d.Entry); err != nil {
 				return err
@@ -65,13 +71,24 @@ func (w *watch) show() error {
 			waiting.open = nil
 			w.printer.Interrupted()
 			w.printer.Note("Cancelling. Press Ctrl-C again to leave without waiting.")
-			go func() { cancelled <- w.run.Cancel(ctx) }()
 		case err := <-cancelled:
 			if err != nil {
-				return fmt.Errorf("run %s goes on, as it could not be cancelled: %w", w.run.Name, err)
+				return fmt.Errorf("run %s goes on, as it could not be cancelled: %w", w.run.Name, cmp.Or(context.Cause(w.signals.overdue), err))
 			}
+			leave = w.signals.second
+		case <-leave:
+			w.printer.Note(fmt.Sprintf("Asked run %s to stop, and left before its ending.", w.run.Name))
+			return exitInterrupted
 		}
 	}
+}
+
+// leaving adds to an error that the run which was started here has not been stopped.
+func (w *watch) leaving(err error) error {
+	if !w.owned {
+		return err
+	}
+	return fmt.Errorf("%w\nThe run may go on. To stop it: runwire cancel %s", err, w.run.Name)
 }
 
 // attended reports whether a person at a terminal started the run.
@@ -109,7 +126,7 @@ func (w *watch) take(entry client.Entry) error {
 	if !w.json {
 		w.print(entry.Event)
 	} else if _, err := fmt.Fprintln(w.cmd.OutOrStdout(), terminal.Visible(string(entry.JSON))); err != nil {
-		return err
+		return w.leaving(err)
 	}
 	if !w.follow {
 		return nil

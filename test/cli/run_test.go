@@ -119,7 +119,8 @@ func TestASecondCtrlCLeaves(t *testing.T) {
 	sidecar := u.PID(t, u.Namespace, u.Pods()[0].Name, "sidecar")
 	u.Must(syscall.Kill(sidecar, syscall.SIGSTOP))
 	defer func() { u.Must(syscall.Kill(sidecar, syscall.SIGCONT)) }()
-	session.press(ctrlC).shows("Cancelling.").press(ctrlC).exits(-1)
+	session.press(ctrlC).shows("Cancelling.").press(ctrlC)
+	u.has(session.exits(130), "to stop, and left before its ending")
 }
 
 func TestADiffShowsOnceWhenTheSandboxSendsItToo(t *testing.T) {
