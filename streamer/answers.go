@@ -16,7 +16,7 @@ func (s *server) answerQuestion(w http.ResponseWriter, r *request) error {
 		return err
 	}
 	var body httpapi.Answer
-	if err := r.decode(w, 6*v1alpha1.MaxAnswerBytes, &body); err != nil { // JSON may take six bytes for one
+	if err := r.decodeKnown(w, 6*v1alpha1.MaxAnswerBytes, &body); err != nil { // JSON may take six bytes for one
 		return err
 	}
 	questions, err := s.runs.Questions(r.Context(), run)

@@ -218,7 +218,7 @@ paths:
     post:
       operationId: answerQuestion
       summary: Answer an approval or a client tool
-      description: The first answer stands. Another, or one after the deadline, gets 409.
+      description: The first answer stands, and an identical repeat gets 202. A different one, or one after the deadline, gets 409. An unknown field, such as editedArgs, gets 400.
       x-verbs: [patch]
       parameters:
         - {name: id, in: path, required: true, description: "An approval's approval.id, or a client tool's toolCallId.", schema: {type: string}}
@@ -228,6 +228,7 @@ paths:
           application/json:
             schema:
               type: object
+              additionalProperties: false
               properties:
                 approved: {type: boolean, description: For an approval.}
                 result: {nullable: true, description: "For a client tool: any JSON, up to 256 KiB."}

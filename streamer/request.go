@@ -134,6 +134,17 @@ func (r *request) decode(w http.ResponseWriter, limit int64, into any) error {
 	return badJSON(json.Unmarshal(data, into))
 }
 
+// decodeKnown is for a body in which a field that is passed over would change the meaning.
+func (r *request) decodeKnown(w http.ResponseWriter, limit int64, into any) error {
+	var data json.RawMessage
+	if err := r.decode(w, limit, &data); err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return badJSON(decoder.Decode(into))
+}
+
 func badJSON(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return httpapi.Problemf(http.StatusBadRequest, "%s cannot be a JSON %s.", cmp.Or(wrong.Field, "The body"), wrong.Value)

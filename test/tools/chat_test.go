@@ -35,6 +35,15 @@ func TestTheFirstAnswerOverHTTPWins(t *testing.T) {
 	id, remote := question(run, "drop").ID, api(s).Run("a")
 	equal(t, statusOf(remote.Approve(t.Context(), "other", true)), http.StatusNotFound)
 	equal(t, statusOf(remote.Answer(t.Context(), id, httpapi.Answer{Result: []byte("1")})), http.StatusBadRequest)
+	for _, body := range []string{`{"approved":true,"editedArgs":{"a":1}}`, `{"approved":true,"note":""}`, `{"approved":true} {}`} {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/v1/namespaces/"+s.Namespace+"/runs/a/answers/"+id, strings.NewReader(body))
+		s.Must(err)
+		request.Header.Set("Authorization", "Bearer "+s.Token)
+		response, err := http.DefaultClient.Do(request)
+		s.Must(err)
+		s.Must(response.Body.Close())
+		equal(t, response.StatusCode, http.StatusBadRequest)
+	}
 	s.Must(remote.Approve(t.Context(), id, false))
 	s.Must(remote.Approve(t.Context(), id, false))
 	equal(t, statusOf(remote.Approve(t.Context(), id, true)), http.StatusConflict)
