@@ -26,6 +26,8 @@ const (
 	// AnswerGiven is a client tool's result or error.
 	AnswerGiven   AnswerOutcome = "Given"
 	AnswerExpired AnswerOutcome = "Expired"
+	// AnswerInvalid is an answer of the wrong kind, such as a result for an approval.
+	AnswerInvalid AnswerOutcome = "Invalid"
 	// AnswerWithdrawn is for a call or a run that ended while it waited.
 	AnswerWithdrawn AnswerOutcome = "Withdrawn"
 )

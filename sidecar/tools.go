@@ -32,6 +32,13 @@ func (p *pod) openTools() (err error) {
 	if p.tools.policy, err = policy.New(rules.Default, rules.Allow, rules.Ask, rules.Deny); err != nil {
 		return event.Failf(event.CodeInvalidSandbox, "The Sandbox's policy cannot be read: %v.", err)
 	}
+	var servers []string
+	for _, server := range sandbox.MCP {
+		servers = append(servers, server.Name)
+	}
+	if err := p.tools.policy.CheckServers(servers); err != nil {
+		return event.Failf(event.CodeInvalidSandbox, "The Sandbox's policy cannot be used: %v.", err)
+	}
 	for _, kind := range []policy.Kind{policy.Shell, policy.Edit, policy.Web} {
 		if p.tools.policy.Restricts(kind) {
 			p.tools.guarded = append(p.tools.guarded, kind)

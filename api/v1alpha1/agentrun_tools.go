@@ -89,7 +89,7 @@ type SettledQuestion struct {
 	ID string `json:"id"`
 	// tool is the name of the call's tool.
 	Tool string `json:"tool"`
-	// outcome is Approved, Denied, Given (a client tool's result or error), Expired or Withdrawn.
+	// outcome is Approved, Denied, Given (a client tool's result or error), Invalid, Expired or Withdrawn.
 	Outcome string `json:"outcome"`
 	// by is who answered.
 	// +optional

@@ -45,7 +45,7 @@ func sendEvent(name string, value []byte) error {
 func callTool(name string, args []byte) error {
 	endpoint := harness.Bridge{URL: os.Getenv(harness.URLVariable), Authorization: os.Getenv(harness.AuthorizationVariable)}
 	if endpoint.URL == "" {
-		return errors.New("no tool is on offer; this works under the command, ag-ui and acp harnesses, when the Sandbox or the run has tools")
+		return errors.New("no tool is on offer; this works under the command, ag-ui and acp harnesses, when the Sandbox or the run has tools. " + bridge.UnlistedHint)
 	}
 	text, err := bridge.CallTool(context.Background(), endpoint, name, args)
 	if err == nil {

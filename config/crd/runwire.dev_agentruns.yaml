@@ -382,7 +382,7 @@ spec:
                       type: string
                     outcome:
                       description: outcome is Approved, Denied, Given (a client tool's
-                        result or error), Expired or Withdrawn.
+                        result or error), Invalid, Expired or Withdrawn.
                       type: string
                     tool:
                       description: tool is the name of the call's tool.

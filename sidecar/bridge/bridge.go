@@ -49,6 +49,8 @@ type Tool struct {
 
 	// Alias is the name as models can take it, and is unique. The bridge sets it.
 	Alias string
+	// CodeNames are what code mode knows it by. Rules that restrict it may use them.
+	CodeNames []string
 	// callers is set on a tool that the run's caller runs, which no policy binds.
 	callers bool
 }

@@ -52,7 +52,8 @@ func (t *Turn) judge(tool *Tool) policy.Decision {
 	if tool.callers {
 		return policy.Decision{}
 	}
-	return t.bridge.config.Policy.Judge(policy.Action{Kind: policy.Tool, Subject: tool.Name, Server: tool.Server})
+	action := policy.Action{Kind: policy.Tool, Subject: tool.Name, Server: tool.Server}
+	return t.bridge.config.Policy.JudgeByAnyName(action, append(tool.Aliases(), tool.CodeNames...))
 }
 
 func (t *Turn) serve(ctx context.Context, tool *Tool, args json.RawMessage) *mcp.CallToolResult {

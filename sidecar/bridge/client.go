@@ -2,10 +2,13 @@ package bridge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -34,9 +37,24 @@ func CallTool(ctx context.Context, endpoint harness.Bridge, name string, args js
 	defer session.Close()
 	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: objectOr(args)})
 	if err != nil {
-		return "", err
+		return "", cmp.Or(checkOffered(ctx, session, name), err)
 	} else if result.IsError {
 		return "", errors.New(TextOf(result))
 	}
 	return TextOf(result), nil
+}
+
+// UnlistedHint says why a tool that the Sandbox should have may be missing.
+const UnlistedHint = "If an MCP server failed to list its tools, the run's sandbox.status events say why"
+
+// checkOffered returns an error only if it is sure that the bridge has no such tool.
+func checkOffered(ctx context.Context, session *mcp.ClientSession, name string) error {
+	var names []string
+	for tool, err := range session.Tools(ctx, nil) {
+		if err != nil || tool.Name == name {
+			return nil //nolint:nilerr // the call's own error says more
+		}
+		names = append(names, tool.Name)
+	}
+	return fmt.Errorf("there is no tool named %q; on offer are: %s. %s", name, strings.Join(names, ", "), UnlistedHint)
 }

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -111,6 +112,16 @@ func freeAlias(tool *Tool, reserved, others []*Tool) string {
 			suffix = "_" + strconv.Itoa(try+1)
 		}
 	}
+}
+
+// Aliases are the tool's alias, and the one that it gets when an earlier server has its name.
+// A rule about that one has to hold while the earlier server is away, too.
+func (t *Tool) Aliases() []string {
+	if t.Server == "" {
+		return []string{cmp.Or(t.Alias, t.Name)}
+	}
+	qualified := notInAlias.ReplaceAllString(t.Server+"_"+t.Name, "_")
+	return []string{t.Alias, qualified[:min(len(qualified), maxAliasBytes)]}
 }
 
 func (o *offer) add(tool *Tool, handler mcp.ToolHandler) (err error) {

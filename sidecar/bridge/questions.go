@@ -40,9 +40,11 @@ func (t *Turn) Answer(answer control.Answer) {
 	i := slices.IndexFunc(t.open, func(q *question) bool { return q.ID == answer.ID })
 	switch {
 	case i < 0:
+	case t.open[i].Approval == (answer.Result != nil || answer.Error != ""):
+		t.settle(t.open[i], event.AnswerInvalid, answer)
 	case t.open[i].Approval && answer.Approved:
 		t.settle(t.open[i], event.AnswerApproved, answer)
-	case t.open[i].Approval, answer.Result == nil && answer.Error == "":
+	case t.open[i].Approval:
 		t.settle(t.open[i], event.AnswerDenied, answer)
 	default:
 		t.settle(t.open[i], event.AnswerGiven, answer)
@@ -104,6 +106,8 @@ func (t *Turn) ask(ctx context.Context, id string, call *Call, notice event.Valu
 		return answer, fmt.Sprintf("nobody answered within %s", config.AnswerTimeout)
 	case event.AnswerWithdrawn:
 		return answer, "it was broken off"
+	case event.AnswerInvalid:
+		return answer, "the answer was of the wrong kind: an approval takes approved, and a client tool result or error"
 	case event.AnswerDenied:
 		return answer, "the user refused it"
 	}

@@ -67,11 +67,14 @@ func (e *Engine) Tools(bridged []*bridge.Tool) []*bridge.Tool {
 	functions := map[string]*bridge.Tool{}
 	var declarations strings.Builder
 	for _, tool := range bridged {
-		name := protocol.ToolPrefix + strings.ReplaceAll(tool.Alias, "-", "_")
+		name := functionName(tool.Alias)
 		for functions[name] != nil {
 			name += "_"
 		}
-		functions[name] = tool
+		functions[name], tool.CodeNames = tool, []string{name}
+		for _, alias := range tool.Aliases() {
+			tool.CodeNames = append(tool.CodeNames, functionName(alias))
+		}
 		declarations.WriteString(declare(name, tool))
 	}
 	execute := &bridge.Tool{
@@ -86,6 +89,10 @@ func (e *Engine) Tools(bridged []*bridge.Tool) []*bridge.Tool {
 		},
 	}
 	return append([]*bridge.Tool{execute}, e.snippetTools()...)
+}
+
+func functionName(alias string) string {
+	return protocol.ToolPrefix + strings.ReplaceAll(alias, "-", "_")
 }
 
 func jsonResult(value any, failed bool) *mcp.CallToolResult {

@@ -66,16 +66,20 @@ func failed(phase, name, format string, args ...any) protocol.Message {
 	return protocol.Message{Name: phase, Error: &event.ExecutionError{Name: name, Message: fmt.Sprintf(format, args...)}}
 }
 
-func (e *Engine) execute(ctx context.Context, call *bridge.Call, functions map[string]*bridge.Tool) outcome {
-	code, started := gjson.GetBytes(call.Args, "typescriptCode"), time.Now()
-	call.Emit(event.ExecutionStarted{Timestamp: started.UnixMilli(), CodeLength: len(code.Str)})
-	x := &execution{
+func (e *Engine) newExecution(call *bridge.Call, functions map[string]*bridge.Tool) *execution {
+	return &execution{
 		Engine: e, call: call, functions: functions, running: map[int64]*snippetRun{},
 		inFlight: make(chan struct{}, maxInFlight), replies: make(chan protocol.Message),
 	}
+}
+
+func (e *Engine) execute(ctx context.Context, call *bridge.Call, functions map[string]*bridge.Tool) outcome {
+	code, started := gjson.GetBytes(call.Args, "typescriptCode"), time.Now()
+	call.Emit(event.ExecutionStarted{Timestamp: started.UnixMilli(), CodeLength: len(code.Str)})
+	x := e.newExecution(call, functions)
 	done := failed(protocol.PhaseValidate, "TypeError", "typescriptCode must be a string of at most %d KiB.", maxCodeBytes>>10)
 	if code.Type == gjson.String && len(code.Str) <= maxCodeBytes {
-		done = x.run(ctx, code.Str)
+		done = x.run(ctx, protocol.OpRun, code.Str)
 	}
 	for _, id := range slices.Sorted(maps.Keys(x.running)) {
 		x.snippetDone(protocol.Message{ID: id, Error: &event.ExecutionError{Message: "The code ended before this snippet did."}})
@@ -90,7 +94,7 @@ func (e *Engine) execute(ctx context.Context, call *bridge.Call, functions map[s
 	return outcome{Success: done.Error == nil, Result: done.Value, Logs: x.logs, Error: done.Error}
 }
 
-func (x *execution) run(ctx context.Context, code string) (done protocol.Message) {
+func (x *execution) run(ctx context.Context, op protocol.Op, code string) (done protocol.Message) {
 	var err error
 	select {
 	case x.slots <- struct{}{}:
@@ -103,7 +107,7 @@ func (x *execution) run(ctx context.Context, code string) (done protocol.Message
 		return failed(protocol.PhaseContext, "Error", "%v", err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	x.worker.send(protocol.Message{Op: protocol.OpRun, Text: code, Functions: slices.Collect(maps.Keys(x.functions))})
+	x.worker.send(protocol.Message{Op: op, Text: code, Functions: slices.Collect(maps.Keys(x.functions))})
 	done = x.follow(ctx)
 	cancel()
 	x.pending.Wait()

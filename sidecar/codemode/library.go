@@ -160,11 +160,8 @@ func (s *snippet) check() error {
 	return nil
 }
 
-// register replaces a snippet of the same name, whose record then starts afresh.
+// register takes a checked snippet. It replaces one of the same name, whose record then starts afresh.
 func (l library) register(ctx context.Context, s snippet) error {
-	if err := s.check(); err != nil {
-		return err
-	}
 	index, err := l.index(ctx)
 	if err != nil {
 		return err

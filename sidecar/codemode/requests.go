@@ -93,6 +93,16 @@ func (x *execution) fetchSnippet(ctx context.Context, m protocol.Message) protoc
 	if err != nil {
 		return failed("", "Error", "%v", err)
 	}
+	// The code runs in the runner, so this call only has the policy judge it.
+	permit := x.call.Invoke(ctx, &bridge.Tool{
+		Name: protocol.SnippetPrefix + m.Name, CodeNames: []string{m.Name},
+		Run: func(context.Context, *bridge.Call) (*mcp.CallToolResult, error) {
+			return bridge.Text(`{"approved":true}`), nil
+		},
+	}, m.Value)
+	if permit.IsError {
+		return failed("", "Error", "%s", bridge.TextOf(permit))
+	}
 	return protocol.Message{Text: code}
 }
 

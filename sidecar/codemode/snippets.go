@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/schema"
 	"runwire.dev/runwire/sidecar/bridge"
 	"runwire.dev/runwire/sidecar/codemode/protocol"
 )
@@ -23,7 +25,7 @@ func (e *Engine) snippetTools() []*bridge.Tool {
 		typedTool("get_snippet", "Read a saved snippet's code, schemas and record.",
 			`{"type":"object","required":["name"],"properties":{"name":{"type":"string"}}}`, e.getSnippet),
 		typedTool("register_snippet", "Save TypeScript that worked, so that this and later runs can call it as snippet_NAME(input) in execute_typescript.",
-			`{"type":"object","required":["name","description","code","inputSchema","outputSchema","usageHints"],"properties":{
+			`{"type":"object","required":["name","code"],"properties":{
 			"name":{"type":"string","description":"In snake_case"},"description":{"type":"string"},
 			"code":{"type":"string","description":"The body of an async function that reads input and returns a value"},
 			"inputSchema":{"type":"string","description":"A JSON Schema, as text"},"outputSchema":{"type":"string","description":"A JSON Schema, as text"},
@@ -41,7 +43,13 @@ func typedTool[In, Out any](name, description, inputSchema string, run func(cont
 		Run: func(ctx context.Context, call *bridge.Call) (*mcp.CallToolResult, error) {
 			var in In
 			var out Out
-			err := json.Unmarshal(call.Args, &in)
+			arguments, err := schema.Compile([]byte(inputSchema))
+			if err == nil {
+				err = arguments.Validate(call.Args)
+			}
+			if err == nil {
+				err = json.Unmarshal(call.Args, &in)
+			}
 			if err == nil {
 				out, err = run(ctx, call, in)
 			}
@@ -102,6 +110,15 @@ type registered struct {
 }
 
 func (e *Engine) registerSnippet(ctx context.Context, call *bridge.Call, in snippet) (registered, error) {
+	if err := in.check(); err != nil {
+		return registered{}, err
+	}
+	if failure := e.newExecution(call, nil).run(ctx, protocol.OpParse, in.Code).Error; failure != nil {
+		if failure.Line > 0 {
+			failure.Message += fmt.Sprintf(" (line %d)", failure.Line)
+		}
+		return registered{}, fmt.Errorf("the code was not saved: %s: %s", failure.Name, failure.Message)
+	}
 	if err := e.library().register(ctx, in); err != nil {
 		return registered{}, err
 	}

@@ -105,9 +105,35 @@ func (p *Policy) Judge(a Action) Decision {
 	if a.Kind == Shell {
 		return p.judgeScript(a.Subject, 0)
 	}
+	return p.JudgeByAnyName(a, nil)
+}
+
+// harnessPrefix is what a CLI puts before a bridged tool's name.
+var harnessPrefix = regexp.MustCompile(`^(?:mcp__runwire__|runwire__?)`)
+
+// JudgeByAnyName lets ask and deny rules match a tool's other names too. Allow rules take only
+// its own, as another may pass to a different tool when the servers' lists change.
+func (p *Policy) JudgeByAnyName(a Action, others []string) Decision {
 	return p.decide(a.Kind, func(r *rule) bool {
-		return r.pattern.MatchString(a.Subject) || a.Server != "" && r.pattern.MatchString(a.Server+"/"+a.Subject)
+		// Only a rule that spells the prefix out gets it, or tool(run*) would cover every tool.
+		prefix := harnessPrefix.FindString(r.head)
+		matches := func(name string) bool {
+			return r.pattern.MatchString(name) || a.Server != "" && r.pattern.MatchString(a.Server+"/"+name)
+		}
+		return matches(a.Subject) || r.verdict != Allow && slices.ContainsFunc(others, func(name string) bool {
+			return matches(name) || matches(prefix+name)
+		})
 	})
+}
+
+// CheckServers refuses a rule about an MCP server that is not among the given ones.
+func (p *Policy) CheckServers(servers []string) error {
+	for _, r := range p.rules {
+		if server, _, named := strings.Cut(r.head, "/"); r.kind == Tool && named && !slices.Contains(servers, server) {
+			return fmt.Errorf("the rule %s names the MCP server %q, and tools.mcp has only %q; correct the rule or remove it", r.text, server, servers)
+		}
+	}
+	return nil
 }
 
 func (p *Policy) decide(kind Kind, matches func(*rule) bool) Decision {

@@ -75,3 +75,38 @@ func TestSetupAndTheAgentEmitEventsButNotTheCatalogues(t *testing.T) {
 	equal(t, ownValues(run), []string{"my-app:setup null", `my-app:step {"n":1}`, `my-app:text "é"`})
 	holds(t, run.Text(), `only runwire may send "file.changed"`, "must be JSON")
 }
+
+func TestARuleMatchesAnyNameOfATool(t *testing.T) {
+	t.Parallel()
+	s, server := withTools(t, func(spec *sandboxSpec) {
+		spec.Tools.MCP = append(spec.Tools.MCP, spec.Tools.MCP[0])
+		spec.Tools.MCP[1].Name = "v"
+		spec.Policy.Deny = rules{"tool(v_weather)", "tool(external_drop)", "tool(mcp__runwire__fail)", "tool(snippet_no*)", "tool(run*)"}
+		spec.Policy.Ask = rules{"tool(snippet_ask)"}
+	})
+	oslo := map[string]string{"city": "Oslo"}
+	run := s.Run("a", register("no", "return 1")+register("ask", "return 7")+call("weather", oslo)+call("v_weather", oslo)+call("fail", none)+
+		execute("await external_drop({})")+execute("await snippet_no({ n: 1 })")+execute("return snippet_ask({ n: 1 })"))
+	answer(s, run, question(run, "snippet_ask").ID, v1alpha1.Answer{Approved: new(true)})
+	all := results(run.Succeeds())
+	for i, want := range []string{"degrees", "tool(v_weather)", "tool(mcp__runwire__fail)", "tool(external_drop)", "tool(snippet_no*)", "approved", `"result":7`} {
+		holds(t, all[2+i], want)
+	}
+	equal(t, server.Drops.Load(), 0)
+}
+
+func TestARuleAboutAnUnknownServerIsRefused(t *testing.T) {
+	t.Parallel()
+	s, _ := withTools(t, func(spec *sandboxSpec) {
+		spec.Policy.Deny = rules{"tool(no*/drop)", "tool(db/drop)", "tool(nosuch/weather)"}
+	})
+	s.Run("a", "true").Fails(event.CodeInvalidSandbox, "tool(nosuch/weather)", `"db"`)
+}
+
+func TestAMissingToolIsExplained(t *testing.T) {
+	t.Parallel()
+	s, _ := withTools(t)
+	holds(t, s.Run("a", call("nosuch", none)+"true").Succeeds().Text(), `no tool named "nosuch"`, "weather")
+	locked, _ := withTools(t, func(spec *sandboxSpec) { spec.Tools.MCP[0].Headers, spec.Tools.CodeMode.Enabled = nil, false })
+	holds(t, locked.Run("a", call("weather", none)+"true").Succeeds().Text(), "failed to list its tools")
+}

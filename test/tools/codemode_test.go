@@ -81,3 +81,29 @@ func TestSnippetsLastAcrossThreads(t *testing.T) {
 	other, _ := withTools(t)
 	other.Run("a", call("search_snippets", map[string]string{"query": ""})).Prints("[]\n")
 }
+
+func TestCodeLeavesNoCallOrRejectionBehind(t *testing.T) {
+	t.Parallel()
+	s, server := withTools(t)
+	all := results(s.Run("a", execute("[1, 2, 3].forEach(async () => { await external_drop({}); await external_drop({}) }); return 1")+
+		execute("external_fail({}); return 1")+
+		execute("const late = Promise.reject(1); await external_weather({ city: 'Oslo' }); return late.catch(() => 2)")+
+		execute("setTimeout(() => {}, 1e8); return 3")).Succeeds())
+	equal(t, all[0], `{"success":true,"result":1}`)
+	equal(t, server.Drops.Load(), 6)
+	holds(t, all[1], `"success":false`, "nothing awaits was rejected: no such table")
+	equal(t, all[2], `{"success":true,"result":2}`)
+	holds(t, all[3], `"result":3`, "never ran")
+}
+
+func TestABrokenSnippetIsNotSaved(t *testing.T) {
+	t.Parallel()
+	s, _ := withTools(t)
+	all := results(s.Run("a", register("broken", "\nconst = 1")+call("register_snippet", map[string]string{"name": "empty"})+call("search_snippets", none)+
+		call("search_snippets", map[string]string{"query": ""})+call("register_snippet", map[string]string{"name": "least", "code": "throw input"})).Succeeds())
+	holds(t, all[0], "SyntaxError", "line 2")
+	holds(t, all[1], "missing property 'code'")
+	holds(t, all[2], "missing property 'query'")
+	equal(t, all[3], "[]")
+	holds(t, all[4], `"success":true`)
+}

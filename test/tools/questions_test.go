@@ -42,10 +42,17 @@ func TestNoAnswerMeansNo(t *testing.T) {
 func TestOnlyAYesLetsACallRun(t *testing.T) {
 	t.Parallel()
 	s, server := withTools(t, askBeforeDrop)
-	for name, given := range map[string]v1alpha1.Answer{"no": {Approved: new(false)}, "result": {Result: new("yes")}} {
-		run := s.Run(name, execute("await external_drop({})")+"true", scene.InThread("t"))
-		answer(s, run, question(run, "drop").ID, given)
-		holds(t, run.Succeeds().Text(), "the user refused it")
+	for _, c := range []struct {
+		name, outcome, says string
+		given               v1alpha1.Answer
+	}{
+		{"no", "Denied", "the user refused it", v1alpha1.Answer{Approved: new(false)}},
+		{"result", "Invalid", "the answer was of the wrong kind", v1alpha1.Answer{Result: new("yes")}},
+	} {
+		run := s.Run(c.name, execute("await external_drop({})")+"true", scene.InThread("t"))
+		answer(s, run, question(run, "drop").ID, c.given)
+		holds(t, run.Succeeds().Text(), c.says)
+		equal(t, run.Status.Answers[0].Outcome, c.outcome)
 	}
 	run := s.Run("cancelled", call("drop", none), scene.InThread("t"))
 	question(run, "drop")

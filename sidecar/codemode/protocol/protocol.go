@@ -37,6 +37,8 @@ type Op string
 const (
 	// OpRun has the code as Text, and Functions.
 	OpRun Op = "run"
+	// OpParse has code as Text, which is compiled and not run.
+	OpParse Op = "parse"
 	// OpReply answers request ID with Value, a snippet's code as Text, or Error.
 	OpReply Op = "reply"
 )

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	_ "embed"
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,6 +42,9 @@ type execution struct {
 	replies int64
 	// timers has the earliest first.
 	timers []timer
+	// unhandled has the rejected promises that nothing has caught, each with its place in time.
+	unhandled  map[*goja.Promise]int
+	rejections int
 }
 
 type timer struct {
@@ -58,10 +63,10 @@ type reply struct {
 func (r *runner) execute(m protocol.Message) protocol.Message {
 	done := protocol.Message{Op: protocol.OpDone, Name: protocol.PhaseTranspile}
 	program, failure := transpile(m.Text, codeName)
-	if done.Error = failure; failure != nil {
+	if done.Error = failure; failure != nil || m.Op == protocol.OpParse {
 		return done
 	}
-	e := &execution{runner: r, vm: goja.New(), waiting: map[int64]func(any) error{}}
+	e := &execution{runner: r, vm: goja.New(), waiting: map[int64]func(any) error{}, unhandled: map[*goja.Promise]int{}}
 	done.Name = protocol.PhaseContext
 	var promise *goja.Promise
 	err := e.setUp(m)
@@ -78,6 +83,10 @@ func (r *runner) execute(m protocol.Message) protocol.Message {
 		done.Error = &event.ExecutionError{Name: "Error", Message: err.Error()}
 	case promise.State() == goja.PromiseStateRejected:
 		done.Error = e.describe(promise.Result())
+	case len(e.unhandled) > 0:
+		first := slices.MinFunc(slices.Collect(maps.Keys(e.unhandled)), func(a, b *goja.Promise) int { return e.unhandled[a] - e.unhandled[b] })
+		done.Error = e.describe(first.Result())
+		done.Error.Message = "A promise that nothing awaits was rejected: " + done.Error.Message
 	case len(promise.Result().String()) > protocol.MaxValueBytes:
 		done.Error = &event.ExecutionError{Name: "RangeError", Message: tooLarge}
 	default:
@@ -92,6 +101,14 @@ func (e *execution) setUp(m protocol.Message) error {
 	e.vm.SetMaxCallStackSize(maxCallDepth)
 	e.vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval would read the file that a comment names
 	e.vm.SetFieldNameMapper(goja.UncapFieldNameMapper())
+	e.vm.SetPromiseRejectionTracker(func(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+		if operation == goja.PromiseRejectionHandle {
+			delete(e.unhandled, promise)
+			return
+		}
+		e.rejections++
+		e.unhandled[promise] = e.rejections
+	})
 	setUp, err := e.vm.RunProgram(prelude)
 	if err != nil {
 		return err
@@ -131,7 +148,7 @@ func (e *execution) defineSnippets(code string) (err error) {
 	return err
 }
 
-// run returns once the code's promise is settled.
+// run returns once the code's promise is rejected, or is fulfilled and has no call under way.
 func (e *execution) run(program *goja.Program) (*goja.Promise, error) {
 	code, err := e.vm.RunProgram(program)
 	if err != nil {
@@ -142,8 +159,12 @@ func (e *execution) run(program *goja.Program) (*goja.Promise, error) {
 		return nil, err
 	}
 	promise := started.Export().(*goja.Promise)
-	for err == nil && promise.State() == goja.PromiseStatePending {
+	for err == nil && (promise.State() == goja.PromiseStatePending || promise.State() == goja.PromiseStateFulfilled && len(e.waiting) > 0) {
 		err = e.step()
+	}
+	// They are not waited for, as the loser of a race with a timeout would hold the code up.
+	if err == nil && promise.State() == goja.PromiseStateFulfilled && len(e.timers) > 0 {
+		host{e}.Log("warn", "The code returned before a setTimeout was due, so its callback never ran.")
 	}
 	return promise, err
 }

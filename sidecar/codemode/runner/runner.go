@@ -46,7 +46,7 @@ func Serve(in io.Reader, out io.Writer, memoryBytes int64) {
 	}()
 	_, _ = transpile("", "warm-up")
 	for m := range r.inbox {
-		if m.Op == protocol.OpRun { // a reply that comes now is for code that has ended
+		if m.Op == protocol.OpRun || m.Op == protocol.OpParse { // a reply that comes now is for code that has ended
 			watch.Reset(memoryInterval)
 			r.send(r.execute(m))
 			watch.Stop()
