@@ -37,6 +37,7 @@ jobs:
         with: {go-version-file: go.mod}
       - uses: actions/setup-node@v4
         with: {node-version: 22}
+      - run: make browser CHROMIUM=google-chrome
       - name: Start a cluster
         run: |
           export KUBECONFIG=$RUNNER_TEMP/kubeconfig
