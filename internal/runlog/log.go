@@ -33,6 +33,8 @@ type Credentials string
 type Log struct {
 	nc *nats.Conn
 	js jetstream.JetStream
+	// advancing makes the read and the write of Advance one step. Only the leading controller calls it.
+	advancing sync.Mutex
 
 	mu        sync.Mutex
 	connected chan struct{} // closed and replaced at each new connection

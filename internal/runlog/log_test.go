@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"runwire.dev/runwire/event"
@@ -140,6 +141,26 @@ func TestBlobsComeBackWholeUntilTheThreadIsPurged(t *testing.T) {
 		}
 		if _, err := blobs.Open(t.Context(), id); !errors.Is(err, runlog.ErrBlobLost) {
 			t.Fatalf("after the purge: got %v, want ErrBlobLost", err)
+		}
+	}
+}
+
+func TestAnEarlierTurnNeverOverwritesAThreadsHead(t *testing.T) {
+	nats := runlogtest.Start(t)
+	const turns = 4
+	for i := range 50 {
+		thread := runlog.ThreadOf(runlogtest.Namespace, "app", fmt.Sprint(i))
+		var all sync.WaitGroup
+		for turn := range turns {
+			all.Go(func() {
+				if err := nats.Advance(t.Context(), thread, runlog.Head{Checkpoint: "c", Turn: turn + 1}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		all.Wait()
+		if head, err := nats.Head(t.Context(), thread); err != nil || head.Turn != turns {
+			t.Fatalf("the head is %+v, with error %v", head, err)
 		}
 	}
 }

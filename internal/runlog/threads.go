@@ -29,6 +29,9 @@ func (l *Log) Head(ctx context.Context, thread Thread) (Head, error) {
 
 // Advance sets a thread's head, unless a later run has done so.
 func (l *Log) Advance(ctx context.Context, thread Thread, head Head) error {
+	// After NATS has lost writes, several turns of one thread put their heads back at once.
+	l.advancing.Lock()
+	defer l.advancing.Unlock()
 	current, err := l.Head(ctx, thread)
 	if err != nil || current.Turn >= head.Turn {
 		return err
