@@ -1,0 +1,78 @@
+// Package expect has the few assertions that all tests share.
+package expect
+
+import (
+	"errors"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const (
+	// Patience is how long a wait lasts. It is long, as a loaded machine must not fail a test.
+	Patience = 3 * time.Minute
+	// A wait looks often at first, and seldom once it is clear that the thing takes time.
+	firstPause, longestPause = 5 * time.Millisecond, 100 * time.Millisecond
+)
+
+// T is what testing.T, testing.B and rapid.T have in common.
+type T interface {
+	Helper()
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Must returns the value, or panics. It takes no T, so that it can wrap a call.
+func Must[V any](value V, err error) V {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// NoError ends the test on an error.
+func NoError(t T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// Same fails the test if the values differ, and lets it go on.
+func Same[V any](t T, what string, got, want V, options ...cmp.Option) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, options...); diff != "" {
+		t.Errorf("%s (-want +got):\n%.4000s", what, diff)
+	}
+}
+
+// Eventually waits until done returns true.
+func Eventually(t T, what string, done func() bool) {
+	t.Helper()
+	notYet := errors.New(what)
+	Succeeds(t, func() error {
+		if done() {
+			return nil
+		}
+		return notYet
+	})
+}
+
+// Succeeds waits until try returns no error.
+func Succeeds(t T, try func() error) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := try()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting: %v", err)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// Milliseconds gives a duration as benchmarks report it.
+func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
