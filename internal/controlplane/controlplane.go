@@ -34,9 +34,12 @@ type ControlPlane struct {
 	tether  *tether
 }
 
+// Flag is one more setting of the API server.
+type Flag struct{ Name, Value string }
+
 // Start fetches the programs if they are missing, and runs them. Objects and the key that signs
 // service account tokens are kept in dir; with no dir they last until Stop.
-func Start(ctx context.Context, dir string) (_ *ControlPlane, err error) {
+func Start(ctx context.Context, dir string, apiServerFlags ...Flag) (_ *ControlPlane, err error) {
 	programs, err := findPrograms(ctx)
 	if err != nil {
 		return nil, err
@@ -57,6 +60,9 @@ func Start(ctx context.Context, dir string) (_ *ControlPlane, err error) {
 	}
 	if err := c.configure(programs, dir, durable); err != nil {
 		return nil, err
+	}
+	for _, flag := range apiServerFlags {
+		c.env.ControlPlane.APIServer.Configure().Set(flag.Name, flag.Value)
 	}
 	if c.Config, err = c.env.Start(); err != nil {
 		return nil, fmt.Errorf("%w; its log ends:\n%s", err, c.logTail())

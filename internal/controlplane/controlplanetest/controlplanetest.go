@@ -14,9 +14,9 @@ import (
 )
 
 // Start runs an API server until the test ends, and returns an administrator's access.
-func Start(t testing.TB) *rest.Config {
+func Start(t testing.TB, apiServerFlags ...controlplane.Flag) *rest.Config {
 	t.Helper()
-	plane, err := controlplane.Start(t.Context(), "")
+	plane, err := controlplane.Start(t.Context(), "", apiServerFlags...)
 	if err != nil {
 		t.Fatal(err)
 	}
