@@ -22,10 +22,11 @@ import (
 )
 
 const (
-	accessFile = "dev.json"
-	lockFile   = "dev.lock"
-	tokenLife  = 365 * 24 * time.Hour
-	readyLimit = 2 * time.Minute
+	accessFile     = "dev.json"
+	lockFile       = "dev.lock"
+	kubeconfigFile = "kubeconfig"
+	tokenLife      = 365 * 24 * time.Hour
+	readyLimit     = 2 * time.Minute
 )
 
 // Access is the content of dev.json.

@@ -26,3 +26,9 @@ func Find(dir string) *Access {
 	}
 	return access
 }
+
+// IsKubeconfig reports whether path is the kubeconfig of an instance, whether it runs or not.
+func IsKubeconfig(path string) bool {
+	_, err := os.Stat(filepath.Join(filepath.Dir(path), lockFile))
+	return err == nil && filepath.Base(path) == kubeconfigFile
+}

@@ -161,7 +161,7 @@ func (i *Instance) startControlPlane(ctx context.Context) error {
 		return err
 	}
 	i.onStop(plane.Stop)
-	i.Config, i.Kubeconfig = plane.Config, i.path("kubeconfig")
+	i.Config, i.Kubeconfig = plane.Config, i.path(kubeconfigFile)
 	kinds := runtime.NewScheme()
 	if err := errors.Join(scheme.AddToScheme(kinds), v1alpha1.AddToScheme(kinds), writePrivate(i.Kubeconfig, plane.Kubeconfig)); err != nil {
 		return err
