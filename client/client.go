@@ -13,10 +13,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"runwire.dev/runwire/streamer/httpapi"
@@ -36,6 +39,8 @@ type Client struct {
 	// Zero is two minutes.
 	RetryFor time.Duration
 }
+
+var errNoRun = errors.New("the answer names no run; is the URL that of a runwire streamer?")
 
 // call is one request. Its path is under the namespace, and escaped.
 type call struct {
@@ -77,13 +82,28 @@ func (c *Client) do(ctx context.Context, call call) (*http.Response, error) {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
-	if err != nil || response.StatusCode < http.StatusMultipleChoices {
-		return response, err
+	if err != nil {
+		return nil, unanswered(request, err)
+	} else if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
 	}
 	defer response.Body.Close()
 	problem := httpapi.Problemf(response.StatusCode, "%s answered %s", request.URL.Host, response.Status)
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) // a proxy's answer is not JSON
 	return nil, problem
+}
+
+// unanswered puts the error of a request that got no response into a person's words.
+func unanswered(request *http.Request, err error) error {
+	if problem, ok := errors.AsType[*httpapi.Problem](err); ok { // from a transport that signs in
+		return problem
+	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return fmt.Errorf("runwire is not running at %s, or cannot be reached from here (%w)", request.URL.Host, syscall.ECONNREFUSED)
+	}
+	return fmt.Errorf("no answer from runwire at %s: %w", request.URL.Host, err)
 }
 
 func (c *Client) send(ctx context.Context, call call) error {
@@ -123,6 +143,11 @@ func escape(text string) string {
 // Ready returns nil if the streamer can serve runs.
 func (c *Client) Ready(ctx context.Context) error {
 	return c.send(ctx, call{path: "/readyz", atRoot: true})
+}
+
+// Sandboxes lists the namespace's Sandboxes, each with its pool.
+func (c *Client) Sandboxes(ctx context.Context) (*httpapi.SandboxList, error) {
+	return fetch[httpapi.SandboxList](ctx, c, call{path: "/sandboxes"})
 }
 
 // NewToken asks for a browser token, or for NATS credentials that can only subscribe.

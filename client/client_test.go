@@ -6,12 +6,13 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"net"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats.go"
 	"k8s.io/client-go/rest"
 
@@ -20,40 +21,27 @@ import (
 	"runwire.dev/runwire/internal/controlplane/controlplanetest"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 var cluster *rest.Config
 
 func TestMain(m *testing.M) { controlplanetest.Main(m, &cluster) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
-	}
-}
-
 // follow reads entries, calls each step once that event has come, and compares the whole with the log.
 func follow(t *testing.T, env *streamertest.Env, run *streamertest.Run, entries iter.Seq2[client.Entry, error], steps map[uint64]func()) {
 	t.Helper()
 	var got, want []string
 	for entry, err := range entries {
-		got = append(got, fmt.Sprint(must(entry, err).Number, entry.Event.Type(), len(entry.JSON)))
+		got = append(got, fmt.Sprint(expect.Must(entry, err).Number, entry.Event.Type(), len(entry.JSON)))
 		if step := steps[entry.Number]; step != nil {
 			step()
 		}
 	}
 	for entry, err := range env.NATS.Read(t.Context(), run.Run, 0) {
-		want = append(want, fmt.Sprint(must(entry, err).Number, event.TypeOf(entry.Data), len(entry.Data)))
+		want = append(want, fmt.Sprint(expect.Must(entry, err).Number, event.TypeOf(entry.Data), len(entry.Data)))
 	}
-	same(t, "entries", got, want)
+	expect.Same(t, "entries", got, want)
 }
 
 func TestStartAndResume(t *testing.T) {
@@ -63,17 +51,17 @@ func TestStartAndResume(t *testing.T) {
 		Sandbox: "app", Prompt: "Look.", ThreadID: "..", RunID: "r", Attachments: []client.Attachment{{MIMEType: "image/png", Data: []byte("png")}},
 		RunOptions: httpapi.RunOptions{Model: "opus"},
 	}
-	started := must(env.Start(t.Context(), request))
-	same(t, "the run of a repeated request", must(env.Start(t.Context(), request)).UID, started.UID)
+	started := expect.Must(env.Start(t.Context(), request))
+	expect.Same(t, "the run of a repeated request", expect.Must(env.Start(t.Context(), request)).UID, started.UID)
 	run := env.GetRun(started.Name).Start()
-	same(t, "spec", fmt.Sprint(run.Object.Spec.Prompt, run.Object.Spec.Model, len(run.Object.Spec.Attachments)), "Look.opus1")
+	expect.Same(t, "spec", fmt.Sprint(run.Object.Spec.Prompt, run.Object.Spec.Model, len(run.Object.Spec.Attachments)), "Look.opus1")
 
 	follow(t, env, run, started.Entries(t.Context(), 0), map[uint64]func(){1: func() {
 		env.Stop()
 		run.Write(streamertest.Say("m", "Seen.")...).Finish()
 		env.Serve()
 	}})
-	same(t, "messages", len(must(env.Messages(t.Context(), "app", "..", client.Paging{})).Messages), 2)
+	expect.Same(t, "messages", len(expect.Must(env.Messages(t.Context(), "app", "..", client.Paging{})).Messages), 2)
 	for entry, err := range started.Entries(t.Context(), 5) {
 		t.Errorf("after the ending came %v, %v", entry, err)
 	}
@@ -96,15 +84,20 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 	if _, err := (&client.Client{URL: "localhost:8080"}).Start(t.Context(), client.Request{}); !strings.Contains(fmt.Sprint(err), "not the URL") {
 		t.Errorf("a URL with no scheme gave %v", err)
 	}
+	refuse := roundTripper(func(*http.Request) (*http.Response, error) {
+		return nil, &net.OpError{Op: "dial", Err: syscall.ECONNREFUSED}
+	})
+	err = (&client.Client{URL: "http://localhost:8080", HTTP: &http.Client{Transport: refuse}}).Ready(t.Context())
+	expect.Same(t, "a streamer that has stopped", fmt.Sprint(err), "runwire is not running at localhost:8080, or cannot be reached from here (connection refused)")
 }
 
 func TestNATSCatchesUpOverHTTP(t *testing.T) {
 	t.Parallel()
 	env := streamertest.Start(t, cluster)
 	connect := func(run string) *nats.Conn {
-		token := must(env.NewToken(t.Context(), httpapi.TokenRequest{Kind: httpapi.TokenNATS, Run: run}))
+		token := expect.Must(env.NewToken(t.Context(), httpapi.TokenRequest{Kind: httpapi.TokenNATS, Run: run}))
 		// With so short a queue, a burst is dropped.
-		conn := must(nats.Connect(token.NATSURL, nats.UserCredentialBytes([]byte(token.Credentials)), nats.SyncQueueLen(4), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
+		conn := expect.Must(nats.Connect(token.NATSURL, nats.UserCredentialBytes([]byte(token.Credentials)), nats.SyncQueueLen(4), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
 		t.Cleanup(conn.Close)
 		return conn
 	}
@@ -164,21 +157,21 @@ func TestFileHooksAndUnknownEvents(t *testing.T) {
 			return nil
 		},
 		OnChange: func(f client.File) error {
-			got = append(got, string(must(f.Before(t.Context())))+string(must(f.After(t.Context()))))
+			got = append(got, string(expect.Must(f.Before(t.Context())))+string(expect.Must(f.After(t.Context()))))
 			return nil
 		},
 	}
 	for e, err := range env.Run("a").EventsWithHooks(t.Context(), hooks) {
-		if custom, ok := must(e, err).(*event.Custom); ok {
+		if custom, ok := expect.Must(e, err).(*event.Custom); ok {
 			if raw, ok := custom.Value.(event.RawValue); ok {
 				got = append(got, raw.Name+string(raw.JSON))
 			}
 		}
 	}
-	same(t, "calls", got, []string{
+	expect.Same(t, "calls", got, []string{
 		"--- a/a b/é#.go\n+++ b/a b/é#.go\n@@ -1 +1 @@\n-old\n+new\nfalse", "old\nnew\n",
 		"Binary files /dev/null and b/new differ\nfalse", "true", `app:progress{"done":1}`,
 	})
-	same(t, "patch", string(must(io.ReadAll(must(env.Run("a").Patch(t.Context()))))), "whole")
-	same(t, "the turn's patch", string(must(io.ReadAll(must(env.Run("a").TurnPatch(t.Context()))))), "turn")
+	expect.Same(t, "patch", string(expect.Must(io.ReadAll(expect.Must(env.Run("a").Patch(t.Context()))))), "whole")
+	expect.Same(t, "the turn's patch", string(expect.Must(io.ReadAll(expect.Must(env.Run("a").TurnPatch(t.Context()))))), "turn")
 }

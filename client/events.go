@@ -3,18 +3,13 @@ package client
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"iter"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
@@ -22,7 +17,6 @@ import (
 )
 
 const (
-	defaultRetryFor = 2 * time.Minute
 	// silenceLimit is several heartbeats. Past it, the connection is taken for dead.
 	silenceLimit = time.Minute
 	// reconnectPause keeps a connection that is cut at once from spinning.
@@ -109,7 +103,7 @@ func (r *httpReader) connect(ctx context.Context, take func(runlog.Entry) bool) 
 	defer response.Body.Close()
 	// The name may pass to another run before the next connection.
 	if r.run.UID = response.Header.Get(httpapi.HeaderUID); r.run.UID == "" {
-		return false, errors.New("the answer names no run; is the URL that of a runwire streamer?")
+		return false, errNoRun
 	}
 	watchdog := time.AfterFunc(silenceLimit, cancel)
 	defer watchdog.Stop()
@@ -157,26 +151,4 @@ func readFrames(body io.Reader) iter.Seq2[runlog.Entry, error] {
 			}
 		}
 	}
-}
-
-// persist repeats a request while the streamer is away or asks for patience.
-func (c *Client) persist(ctx context.Context, call call) (*http.Response, error) {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 2 * time.Second}
-	return backoff.Retry(ctx, func() (*http.Response, error) {
-		response, err := c.do(ctx, call)
-		if isFinal(err) {
-			err = backoff.Permanent(err)
-		}
-		return response, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(cmp.Or(c.RetryFor, defaultRetryFor)))
-}
-
-func isFinal(err error) bool {
-	if problem, ok := errors.AsType[*httpapi.Problem](err); ok {
-		return !slices.Contains([]int{
-			http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
-		}, problem.Status)
-	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted || errors.Is(err, http.ErrSchemeMismatch)
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -81,7 +80,7 @@ func (c *Client) Start(ctx context.Context, request Request) (*Run, error) {
 			return nil, e.(*event.RunError)
 		}
 	}
-	return nil, errors.New("the answer names no run; is the URL that of a runwire streamer?")
+	return nil, errNoRun
 }
 
 func newID() string { return strings.ToLower(rand.Text()) }

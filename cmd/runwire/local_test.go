@@ -1,21 +1,16 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,13 +20,12 @@ import (
 	"runwire.dev/runwire/internal/demo"
 	"runwire.dev/runwire/internal/local"
 	"runwire.dev/runwire/internal/local/localtest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestLocalMode(t *testing.T) {
 	bin := t.TempDir()
-	if err := localtest.Build(bin, "runwire", "runwire-pod"); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, localtest.Build(bin, "runwire", "runwire-pod"))
 	program := filepath.Join(bin, "runwire")
 
 	t.Run("the demo fixes the bug", func(t *testing.T) {
@@ -56,24 +50,28 @@ func TestLocalMode(t *testing.T) {
 		first.refusesOtherAgents(t)
 		_ = first.Process.Kill()
 		_ = first.Wait()
-		eventually(t, "the processes to end", func() bool { return !anyProcessNames(t, dir) })
-		if err := os.Remove(filepath.Join(dir, "dev.json")); err != nil {
-			t.Fatal(err)
-		}
+		expect.Eventually(t, "the processes to end", func() bool { return !anyProcessNames(t, dir) })
+		expect.NoError(t, os.Remove(filepath.Join(dir, "dev.json")))
 
 		second := startDev(t, program, dir)
 		if text := second.turn(t, token); !strings.Contains(text, "nothing to fix") {
 			t.Errorf("after a restart the thread's next turn said %q", text)
 		}
-		transcript := second.get(t, token, "/sandboxes/demo/threads/thread/messages")
-		if !strings.Contains(transcript, "The tests now pass.") {
-			t.Errorf("after a restart the transcript is %s", transcript)
+		transcript := func() string {
+			output, _ := exec.Command(program, "transcript", "--kubeconfig", second.Kubeconfig, "demo", "thread").CombinedOutput()
+			return string(output)
+		}
+		if got := transcript(); !strings.Contains(got, "The tests now pass.") {
+			t.Errorf("after a restart the transcript is %s", got)
 		}
 		if err := errors.Join(second.Process.Signal(syscall.SIGTERM), second.Wait()); err != nil {
 			t.Errorf("stopping gave %v", err)
 		}
 		if _, err := os.Stat(filepath.Join(dir, "dev.json")); err == nil || anyProcessNames(t, dir) {
 			t.Error("dev.json or a process is left")
+		}
+		if got := transcript(); !strings.Contains(got, "a runwire dev which is not running") {
+			t.Errorf("once it has stopped, a command says %s", got)
 		}
 	})
 }
@@ -86,14 +84,12 @@ type dev struct {
 func startDev(t *testing.T, program, dir string) *dev {
 	d := &dev{Cmd: exec.Command(program, "dev", "--dir", dir, "--listen", "127.0.0.1:0")}
 	d.Stderr = t.Output()
-	if err := d.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, d.Start())
 	t.Cleanup(func() {
 		_ = d.Process.Signal(syscall.SIGTERM)
 		_ = d.Wait()
 	})
-	eventually(t, "dev.json", func() bool {
+	expect.Eventually(t, "dev.json", func() bool {
 		content, err := os.ReadFile(filepath.Join(dir, "dev.json"))
 		return err == nil && json.Unmarshal(content, &d.Access) == nil
 	})
@@ -103,9 +99,7 @@ func startDev(t *testing.T, program, dir string) *dev {
 // turn runs the demo agent on one thread, and returns its text.
 func (d *dev) turn(t *testing.T, token string) string {
 	run, err := (&client.Client{URL: d.URL, Token: token}).Start(t.Context(), client.Request{Sandbox: "demo", ThreadID: "thread", Prompt: "Go on."})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	var text strings.Builder
 	for e, err := range run.Events(t.Context()) {
 		if err != nil || e.Type() == event.TypeRunError {
@@ -118,42 +112,18 @@ func (d *dev) turn(t *testing.T, token string) string {
 	return text.String()
 }
 
-func (d *dev) get(t *testing.T, token, path string) string {
-	request, err := http.NewRequest(http.MethodGet, d.URL+"/v1/namespaces/default"+path, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(body)
-}
-
 func (d *dev) refusesOtherAgents(t *testing.T) {
 	config, err := clientcmd.BuildConfigFromFlags("", d.Kubeconfig)
 	scheme := runtime.NewScheme()
-	if err := errors.Join(err, v1alpha1.AddToScheme(scheme)); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, errors.Join(err, v1alpha1.AddToScheme(scheme)))
 	kube, err := kubeclient.New(config, kubeclient.Options{Scheme: scheme})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	kube = kubeclient.NewNamespacedClient(kube, local.Namespace)
 	trace := filepath.Join(t.TempDir(), "ran")
 	sandbox, run := demo.Sample()
 	sandbox.Name, run.Spec.Sandbox, sandbox.Spec.Workspace.Setup = "other", "other", []string{"touch '" + trace + "'"}
-	if err := errors.Join(kube.Create(t.Context(), sandbox), kube.Create(t.Context(), run)); err != nil {
-		t.Fatal(err)
-	}
-	eventually(t, "the status to name --host-agents", func() bool {
+	expect.NoError(t, errors.Join(kube.Create(t.Context(), sandbox), kube.Create(t.Context(), run)))
+	expect.Eventually(t, "the status to name --host-agents", func() bool {
 		err := kube.Get(t.Context(), kubeclient.ObjectKeyFromObject(run), run)
 		return err == nil && len(run.Status.Conditions) > 0 && strings.Contains(run.Status.Conditions[0].Message, "--host-agents")
 	})
@@ -165,15 +135,6 @@ func (d *dev) refusesOtherAgents(t *testing.T) {
 // anyProcessNames finds etcd, the API server and each container, whose arguments lie in dir.
 func anyProcessNames(t *testing.T, dir string) bool {
 	processes, err := exec.Command("ps", "-Aww", "-o", "args=").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return strings.Contains(string(processes), filepath.Dir(dir))
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	if wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, 3*time.Minute, true, func(context.Context) (bool, error) { return done(), nil }) != nil {
-		t.Fatalf("gave up waiting for %s", what)
-	}
 }

@@ -5,21 +5,19 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"k8s.io/client-go/util/cert"
 
 	"runwire.dev/runwire/internal/natsauth"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 )
 
 func tempFileWith(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
@@ -33,20 +31,17 @@ func TestThePrintedConfigurationMakesAServerThatRunwireCanUse(t *testing.T) {
 		t.Fatalf("got %v and %s", err, &config)
 	}
 	options, err := server.ProcessConfigFile(tempFileWith(t, config.String()))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	options.Host, options.Port, options.NoSigs = "127.0.0.1", server.RANDOM_PORT, true
 	nats := server.New(options)
 	nats.Start()
 	defer nats.WaitForShutdown()
 	defer nats.Shutdown()
-	if !nats.ReadyForConnections(time.Minute) {
+	if !nats.ReadyForConnections(expect.Patience) {
 		t.Fatal("NATS did not start")
 	}
 	for key, trusted := range map[string]bool{root: true, natsauth.NewRoot(): false} {
-		authority, _ := natsauth.New(key)
-		log, err := authority.Connect(nats.ClientURL(), "test")
+		log, err := expect.Must(natsauth.New(key)).Connect(nats.ClientURL(), "test")
 		if err == nil {
 			defer log.Close()
 			err = log.EnsureNamespace(t.Context(), "default", runlog.Storage{LogBytes: 2 << 40})
@@ -59,9 +54,7 @@ func TestThePrintedConfigurationMakesAServerThatRunwireCanUse(t *testing.T) {
 
 func TestOutboundFlags(t *testing.T) {
 	certificates, key, err := cert.GenerateSelfSignedCertKey("corp.test", nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	t.Setenv(proxyPasswordVariable, "dummy-password\r\n")
 	saved := "\ufeff" + strings.ReplaceAll(string(certificates)+string(key), "\n", "\r\n")
 	got, err := (&outboundFlags{proxy: "http://proxy:3128", caFile: tempFileWith(t, saved)}).read()

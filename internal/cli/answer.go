@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/internal/terminal"
 	"runwire.dev/runwire/streamer/httpapi"
 )
 
@@ -33,7 +36,14 @@ func (a *app) answerCommand() *cobra.Command {
 					return fmt.Errorf("%q is neither yes nor no", args[2])
 				}
 			}
-			if err := run.Answer(cmd.Context(), args[1], answer); err != nil {
+			switch err := run.Answer(cmd.Context(), args[1], answer); {
+			case statusOf(err) == http.StatusNotFound:
+				return noSuchQuestion(cmd.Context(), run, args[1])
+			case statusOf(err) == http.StatusBadRequest && hasVerdict:
+				return fmt.Errorf("%s is a call of your own tool; give --result TEXT or --error TEXT", args[1])
+			case statusOf(err) == http.StatusBadRequest:
+				return fmt.Errorf("%s is an approval; give yes or no", args[1])
+			case err != nil:
 				return err
 			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Answered run %s.\n", run.Name)
@@ -44,6 +54,22 @@ func (a *app) answerCommand() *cobra.Command {
 	cmd.Flags().StringVar(&failure, "error", "", "why the tool failed")
 	cmd.MarkFlagsMutuallyExclusive("result", "error")
 	return cmd
+}
+
+// noSuchQuestion says what the run does wait for, unless it is the run that is missing.
+func noSuchQuestion(ctx context.Context, run *client.Run, id string) error {
+	var waiting questions
+	for entry, err := range run.StoredEntries(ctx, 0) {
+		if err != nil {
+			return err
+		}
+		waiting.observe(entry.Event)
+	}
+	lines := []string{fmt.Sprintf("run %s has no question with the id %q", run.Name, id)}
+	for _, open := range waiting.open {
+		lines = append(lines, fmt.Sprintf("%s waits. %s", terminal.OneLine(open.tool), open.howToAnswer(run)))
+	}
+	return errors.New(strings.Join(lines, "\n"))
 }
 
 // verdictOf returns nil for anything but a yes or a no.

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,7 +16,11 @@ import (
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/internal/connect"
 	"runwire.dev/runwire/internal/terminal"
+	"runwire.dev/runwire/streamer/httpapi"
 )
+
+// firstContactLimit is how long a command waits for a streamer that has never answered it.
+const firstContactLimit = 10 * time.Second
 
 // exitCode ends a command that has already said why.
 type exitCode int
@@ -132,4 +138,17 @@ func printJSON(cmd *cobra.Command, value any) error {
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), terminal.Visible(string(data)))
 	}
 	return err
+}
+
+// namedRun also takes a name as kubectl prints it, after its kind and a slash.
+func namedRun(api *client.Client, name string) *client.Run {
+	return api.Run(name[strings.LastIndex(name, "/")+1:])
+}
+
+// statusOf returns the HTTP status of a refusal, and 0 for any other error.
+func statusOf(err error) int {
+	if problem, ok := errors.AsType[*httpapi.Problem](err); ok {
+		return problem.Status
+	}
+	return 0
 }

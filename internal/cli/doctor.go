@@ -2,15 +2,14 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"runwire.dev/runwire/internal/connect"
-	"runwire.dev/runwire/streamer/httpapi"
 )
 
 type finding struct {
@@ -31,7 +30,7 @@ const (
 type doctor struct{ findings []finding }
 
 func (d *doctor) add(subject string, v verdict, format string, args ...any) {
-	d.findings = append(d.findings, finding{subject, v, fmt.Sprintf(format, args...)})
+	d.findings = append(d.findings, finding{subject, v, strings.TrimSuffix(fmt.Sprintf(format, args...), connect.TryDoctor)})
 }
 
 // check records err, or else what was found to be right, and reports whether it was.
@@ -96,13 +95,28 @@ func (d *doctor) examine(ctx context.Context, target *connect.Target) {
 		if connection.SystemNamespace != "" {
 			cluster.examinePods(ctx, connection.SystemNamespace)
 		}
-		if d.check("Streamer", checkReady(ctx, connection), "it is ready, and connected to NATS") {
-			d.check("Sign-in", checkIdentity(ctx, connection), "you may read runs in namespace "+target.Namespace)
+		if d.check("Streamer", checkReady(ctx, connection), "it is ready, and connected to NATS") &&
+			d.check("Sign-in", checkIdentity(ctx, connection), "you may read runs in namespace "+target.Namespace) && cluster == nil {
+			d.countSandboxes(ctx, connection)
 		}
 	}
-	if cluster != nil {
+	if cluster != nil && cluster.examineNamespace(ctx, target.Namespace) {
 		cluster.examineSandboxes(ctx, target.Namespace)
 		cluster.examineRuns(ctx, target.Namespace)
+	}
+}
+
+// countSandboxes is all that the streamer alone can say of a namespace.
+func (d *doctor) countSandboxes(ctx context.Context, connection *connect.Connection) {
+	ctx, cancel := context.WithTimeout(ctx, connect.RequestTimeout)
+	defer cancel()
+	switch list, err := connection.Client().Sandboxes(ctx); {
+	case err != nil:
+		d.add("Sandboxes", skipped, "%v", err)
+	case len(list.Sandboxes) == 0:
+		d.add("Sandboxes", skipped, "namespace %s has none, or does not exist", connection.Namespace)
+	default:
+		d.add("Sandboxes", passed, "namespace %s has %d", connection.Namespace, len(list.Sandboxes))
 	}
 }
 
@@ -120,7 +134,7 @@ func checkIdentity(ctx context.Context, connection *connect.Connection) error {
 	run := connection.Client().Run("doctor")
 	run.UID = "none"
 	_, err := run.Patch(ctx)
-	if problem, ok := errors.AsType[*httpapi.Problem](err); ok && problem.Status == http.StatusNotFound {
+	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}
 	return err

@@ -129,6 +129,15 @@ func podTrouble(pod *corev1.Pod) error {
 	return fmt.Errorf("it is not ready; see kubectl -n %s describe pod %s", pod.Namespace, pod.Name)
 }
 
+// examineNamespace reports whether it may exist. Many users have no right to look.
+func (c *cluster) examineNamespace(ctx context.Context, name string) bool {
+	missing := apierrors.IsNotFound(c.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{}))
+	if missing {
+		c.add("Namespace "+name, failed, "it does not exist; choose another with --namespace")
+	}
+	return !missing
+}
+
 func (c *cluster) examineSandboxes(ctx context.Context, namespace string) {
 	var sandboxes v1alpha1.SandboxList
 	if !c.list(ctx, "Sandboxes", &sandboxes, client.InNamespace(namespace)) {

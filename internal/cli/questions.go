@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/terminal"
-	"runwire.dev/runwire/streamer/httpapi"
 )
 
 const pollInterval = 50 * time.Millisecond
@@ -22,13 +20,23 @@ type question struct {
 	isApproval       bool
 }
 
+func (q question) howToAnswer(run *client.Run) string {
+	answer := "--result TEXT"
+	if q.isApproval {
+		answer = "yes|no"
+	}
+	return fmt.Sprintf("To answer: runwire answer %s %s %s", run.Name, terminal.OneLine(q.id), answer)
+}
+
 // questions follows which of a run's questions are open, and puts its approvals to the user.
 type questions struct {
 	run     *client.Run
 	printer *terminal.Printer
 	// keyboard is nil when there is nobody to ask.
 	keyboard *terminal.Keyboard
-	open     []question
+	// live is unset for a stored log, whose open questions are known only at its end.
+	live bool
+	open []question
 	// asked is the id of the question that was last put.
 	asked string
 	// pause ends at the next poll.
@@ -55,7 +63,7 @@ func (q *questions) observe(e event.Event) {
 // due says when to call poll. With no keyboard each event starts the pause anew, so that a log being
 // replayed explains nothing that it goes on to settle.
 func (q *questions) due() <-chan time.Time {
-	if len(q.open) == 0 {
+	if len(q.open) == 0 || !q.live {
 		return nil
 	}
 	if q.pause == nil || q.keyboard == nil {
@@ -67,11 +75,7 @@ func (q *questions) due() <-chan time.Time {
 // explain says how to answer the open questions with another command.
 func (q *questions) explain() {
 	for _, open := range q.open {
-		answer := "--result TEXT"
-		if open.isApproval {
-			answer = "yes|no"
-		}
-		q.printer.Note(fmt.Sprintf("To answer: runwire answer %s %s %s", q.run.Name, terminal.OneLine(open.id), answer))
+		q.printer.Note(open.howToAnswer(q.run))
 	}
 	q.open = nil
 }
@@ -102,7 +106,7 @@ func (q *questions) poll(ctx context.Context) {
 		q.printer.Check(false, "The answer was not taken: "+err.Error())
 	}
 	// After any other error, it is worth asking again.
-	if problem, ok := errors.AsType[*httpapi.Problem](err); err == nil || ok && problem.Status < http.StatusInternalServerError {
+	if status := statusOf(err); err == nil || status != 0 && status < http.StatusInternalServerError {
 		q.open = q.open[1:]
 	}
 }

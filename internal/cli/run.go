@@ -4,26 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/internal/terminal"
-)
-
-const (
-	// firstContactLimit is how long a command waits for a streamer that has never answered it.
-	firstContactLimit = 10 * time.Second
-	// maxInputBytes is above the longest prompt that an AgentRun can hold.
-	maxInputBytes = 4 << 20
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -38,6 +23,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Give an agent a prompt, and watch it work. Without PROMPT, or with "-", it is read from standard input.
 
 Ctrl-C cancels the run and waits for its ending; a second one leaves once the cancel is sent.
+An output that is closed, as head closes it, cancels the run too.
 The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancelled.`,
 		Example: `  runwire run app "Fix the failing test."
   runwire run app --thread docs < task.md`,
@@ -57,7 +43,7 @@ The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancell
 			signals, release := holdSignals(cmd.Context())
 			defer release()
 			// Ctrl-C may have cut the prompt short. After this, it must not lose track of the run.
-			if err := cmd.Context().Err(); err != nil {
+			if cmd.Context().Err() != nil {
 				return exitCancelled
 			}
 			run, err := api.Start(signals.overdue, request)
@@ -68,7 +54,7 @@ The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancell
 				return err
 			}
 			if detach {
-				return a.printStarted(cmd, run)
+				return goesOn(run, a.printStarted(cmd, run))
 			}
 			return (&watch{app: a, cmd: cmd, api: api, run: run, follow: true, owned: true, signals: signals}).show()
 		}),
@@ -98,72 +84,10 @@ func (a *app) printStarted(cmd *cobra.Command, run *client.Run) error {
 	return err
 }
 
-// readPrompt takes a file as editors save it: with a byte order mark, as UTF-16, or with CRLF.
-func readPrompt(stdin io.Reader, args []string) (string, error) {
-	if len(args) > 0 && args[0] != "-" {
-		return args[0], nil
-	} else if terminal.Is(stdin) {
-		return "", errors.New("give the prompt as an argument, in quotes, or pipe it in")
+// goesOn adds to an error that the run which was started here has not been stopped.
+func goesOn(run *client.Run, err error) error {
+	if err == nil {
+		return nil
 	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)), maxInputBytes+1))
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("read the prompt: %w", err)
-	case len(data) > maxInputBytes:
-		return "", fmt.Errorf("the prompt is over %d MiB; send long text with --attach", maxInputBytes>>20)
-	case !utf8.Valid(data):
-		return "", errors.New("the prompt is not UTF-8 text; save it as that, or send the file with --attach")
-	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
-}
-
-func readAttachments(paths []string) (attachments []client.Attachment, err error) {
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		mimeType, _, _ := strings.Cut(http.DetectContentType(data), ";")
-		attachments = append(attachments, client.Attachment{MIMEType: mimeType, Data: data})
-	}
-	return attachments, nil
-}
-
-func (a *app) logsCommand() *cobra.Command {
-	var follow bool
-	cmd := &cobra.Command{
-		Use:               "logs RUN",
-		Short:             "Show what a run has done",
-		Long:              "Show what a run has done. With --follow, wait for its ending and exit as run does; Ctrl-C leaves it running.",
-		Args:              takes(1, 1),
-		ValidArgsFunction: a.completeFirst(runKind),
-		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
-			return (&watch{app: a, cmd: cmd, api: api, run: namedRun(api, args[0]), follow: follow}).show()
-		}),
-	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
-	a.addOutputFlag(cmd)
-	return cmd
-}
-
-// namedRun also takes a name as kubectl prints it, after its kind and a slash.
-func namedRun(api *client.Client, name string) *client.Run {
-	return api.Run(name[strings.LastIndex(name, "/")+1:])
-}
-
-func (a *app) cancelCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "cancel RUN",
-		Short:             "Stop a run, and keep what it has done",
-		Args:              takes(1, 1),
-		ValidArgsFunction: a.completeFirst(runKind),
-		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
-			run := namedRun(api, args[0])
-			if err := run.Cancel(cmd.Context()); err != nil {
-				return err
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Asked run %s to stop.\n", run.Name)
-			return err
-		}),
-	}
+	return fmt.Errorf("%w\nThe run may go on. To stop it: runwire cancel %s", err, run.Name)
 }

@@ -26,6 +26,7 @@ type heldSignals struct {
 func holdSignals(ctx context.Context) (held heldSignals, release func()) {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, StopSignals...)
+	signal.Ignore(syscall.SIGPIPE) // a write to a closed pipe then fails, where it would end the process
 	overdue, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	context.AfterFunc(overdue, func() { signal.Stop(signals) })
 	second := make(chan struct{})

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,10 +29,12 @@ func (a *app) threadsCommand() *cobra.Command {
 		Args:              takes(1, 2),
 		ValidArgsFunction: a.completeFirst(sandboxKind),
 		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
-			if len(args) == 2 {
-				return a.listRuns(cmd, api, args[0], args[1])
+			if len(args) == 1 {
+				return a.listThreads(cmd, api, args[0], labels)
+			} else if len(labels) > 0 {
+				return errors.New("--selector picks threads; leave out either it or THREAD")
 			}
-			return a.listThreads(cmd, api, args[0], labels)
+			return a.listRuns(cmd, api, args[0], args[1])
 		}),
 	}
 	cmd.Flags().StringToStringVarP(&labels, "selector", "l", nil, "list only threads with these labels, as NAME=VALUE")
@@ -79,15 +83,19 @@ func (a *app) listThreads(cmd *cobra.Command, api *client.Client, sandbox string
 	return printTable(cmd, rows)
 }
 
-func (a *app) listRuns(cmd *cobra.Command, api *client.Client, sandbox, thread string) error {
+func allRuns(ctx context.Context, api *client.Client, sandbox, thread string) ([]httpapi.Run, error) {
 	pages, err := allPages(func(paging client.Paging) ([]httpapi.Run, httpapi.Page, error) {
-		list, err := api.Runs(cmd.Context(), sandbox, thread, paging)
+		list, err := api.Runs(ctx, sandbox, thread, paging)
 		if err != nil {
 			return nil, httpapi.Page{}, err
 		}
 		return list.Runs, list.Page, nil
 	})
-	runs := oldestFirst(pages)
+	return oldestFirst(pages), err
+}
+
+func (a *app) listRuns(cmd *cobra.Command, api *client.Client, sandbox, thread string) error {
+	runs, err := allRuns(cmd.Context(), api, sandbox, thread)
 	if err != nil {
 		return err
 	} else if a.json {
@@ -102,36 +110,6 @@ func (a *app) listRuns(cmd *cobra.Command, api *client.Client, sandbox, thread s
 		rows = append(rows, []string{run.Name, string(run.Status), files, fmt.Sprint(event.SumUsage(run.Usage).TotalTokens), age(run.StartedAt)})
 	}
 	return printTable(cmd, rows)
-}
-
-func (a *app) transcriptCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "transcript SANDBOX THREAD",
-		Short:             "Show a thread's messages and changed files",
-		Args:              takes(2, 2),
-		ValidArgsFunction: a.completeFirst(sandboxKind),
-		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
-			whole := &httpapi.Transcript{}
-			pages, err := allPages(func(paging client.Paging) ([]httpapi.Message, httpapi.Page, error) {
-				part, err := api.Messages(cmd.Context(), args[0], args[1], paging)
-				if err != nil {
-					return nil, httpapi.Page{}, err
-				} else if paging.Before == "" {
-					whole.Changes = part.Changes
-				}
-				return part.Messages, part.Page, nil
-			})
-			if whole.Messages = oldestFirst(pages); err != nil {
-				return err
-			} else if a.json {
-				return printJSON(cmd, whole)
-			}
-			printer(cmd).Transcript(whole)
-			return nil
-		}),
-	}
-	a.addOutputFlag(cmd)
-	return cmd
 }
 
 func age(since time.Time) string { return duration.HumanDuration(max(0, time.Since(since))) }

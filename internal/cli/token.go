@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -36,10 +37,17 @@ func (a *app) tokenCommand() *cobra.Command {
 			if request.TTLSeconds = int64(life.Seconds()); request.TTLSeconds < 1 {
 				return errors.New("--duration must be at least 1s")
 			}
+			// One who may make the token need not have the right to list, so only a clear "none" counts.
 			if nats {
 				request.Kind = httpapi.TokenNATS
+				if list, err := api.Sandboxes(cmd.Context()); err == nil && len(list.Sandboxes) == 0 {
+					cmd.PrintErrf("Namespace %s has no Sandbox, so no run to subscribe to yet.\n", api.Namespace)
+				}
 			} else if len(args) == 2 {
 				request.Sandbox, request.ThreadID = args[0], args[1]
+				if _, err := api.Threads(cmd.Context(), request.Sandbox, nil, client.Paging{Limit: 1}); statusOf(err) == http.StatusNotFound {
+					return err
+				}
 			}
 			token, err := api.NewToken(cmd.Context(), request)
 			if err != nil {

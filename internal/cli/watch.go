@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -18,11 +20,14 @@ type watch struct {
 	cmd *cobra.Command
 	api *client.Client
 	run *client.Run
-	// follow waits for the ending. An owned run was started here, and so is cancelled by a signal.
+	// follow waits for the ending. An owned run was started here, and so is cancelled by a signal
+	// or by the loss of its output.
 	follow, owned bool
 	signals       heldSignals
 
 	printer *terminal.Printer
+	// unwritten is why the output was lost.
+	unwritten error
 }
 
 type delivery struct {
@@ -37,7 +42,7 @@ func (w *watch) show() error {
 	if w.json {
 		w.printer = terminal.NewPrinter(w.cmd.ErrOrStderr(), false)
 	}
-	waiting := &questions{run: w.run, printer: w.printer}
+	waiting := &questions{run: w.run, printer: w.printer, live: w.follow}
 	if w.attended() {
 		if keyboard, err := terminal.OpenKeyboard(); err == nil {
 			defer keyboard.Close()
@@ -45,8 +50,10 @@ func (w *watch) show() error {
 		}
 	}
 	interrupted, deliveries, cancelled := w.cmd.Context().Done(), w.read(ctx), make(chan error, 1)
+	unwanted, cancelRun := context.WithCancel(w.cmd.Context())
+	defer cancelRun()
 	if w.owned { // apart from the loop, which a full pipe can hold up
-		defer context.AfterFunc(w.cmd.Context(), func() { cancelled <- w.run.Cancel(w.signals.overdue) })()
+		defer context.AfterFunc(unwanted, func() { cancelled <- w.run.Cancel(w.signals.overdue) })()
 	}
 	var leave <-chan struct{}
 	for {
@@ -54,14 +61,24 @@ func (w *watch) show() error {
 		case d, more := <-deliveries:
 			if !more {
 				waiting.explain()
-				return nil
+				return w.printer.Err()
 			} else if d.err != nil {
 				return w.leaving(fmt.Errorf("read run %s: %w", w.run.Name, d.err))
 			}
-			if err := w.take(d.Entry); err != nil {
-				return err
+			if w.unwritten == nil {
+				w.unwritten = w.print(d.Entry)
 			}
-			waiting.observe(d.Event)
+			if w.follow && d.Event.Type().IsEnding() {
+				return w.outcome(d.Event)
+			} else if w.unwritten == nil {
+				waiting.observe(d.Event)
+			} else if !w.owned {
+				return w.unwritten
+			} else if unwanted.Err() == nil {
+				cancelRun()
+				waiting.open = nil
+				w.cmd.PrintErrf("Cancelling run %s, as its output is lost: %v\n", w.run.Name, w.unwritten)
+			}
 		case <-waiting.due():
 			waiting.poll(ctx)
 		case <-interrupted:
@@ -83,12 +100,11 @@ func (w *watch) show() error {
 	}
 }
 
-// leaving adds to an error that the run which was started here has not been stopped.
 func (w *watch) leaving(err error) error {
-	if !w.owned {
-		return err
+	if w.owned {
+		return goesOn(w.run, err)
 	}
-	return fmt.Errorf("%w\nThe run may go on. To stop it: runwire cancel %s", err, w.run.Name)
+	return err
 }
 
 // attended reports whether a person at a terminal started the run.
@@ -121,33 +137,30 @@ func (w *watch) read(ctx context.Context) <-chan delivery {
 	return deliveries
 }
 
-// take shows an event. Its error is the exit code of a run that did not succeed.
-func (w *watch) take(entry client.Entry) error {
-	if !w.json {
-		w.print(entry.Event)
-	} else if _, err := fmt.Fprintln(w.cmd.OutOrStdout(), terminal.Visible(string(entry.JSON))); err != nil {
-		return w.leaving(err)
-	}
-	if !w.follow {
+// outcome is nil for a run that succeeded, unless output was lost that its reader wanted.
+func (w *watch) outcome(ending event.Event) error {
+	switch finished, ok := ending.(*event.RunFinished); {
+	case !ok:
+		return exitFailed
+	case finished.Cancelled():
+		return exitCancelled
+	case errors.Is(w.unwritten, syscall.EPIPE):
 		return nil
 	}
-	switch e := entry.Event.(type) {
-	case *event.RunError:
-		return exitFailed
-	case *event.RunFinished:
-		if e.Cancelled() {
-			return exitCancelled
-		}
-	}
-	return nil
+	return w.unwritten
 }
 
-func (w *watch) print(e event.Event) {
-	if started, ok := e.(*event.RunStarted); ok {
+func (w *watch) print(entry client.Entry) error {
+	if w.json {
+		_, err := fmt.Fprintln(w.cmd.OutOrStdout(), terminal.Visible(string(entry.JSON)))
+		return err
+	}
+	if started, ok := entry.Event.(*event.RunStarted); ok {
 		w.printer.Note(fmt.Sprintf("Run %s, in thread %s", w.run.Name, terminal.OneLine(started.ThreadID)))
 		if !w.owned {
 			w.printer.Prompt(started.Runwire().Prompt)
 		}
 	}
-	w.printer.Print(e)
+	w.printer.Print(entry.Event)
+	return w.printer.Err()
 }

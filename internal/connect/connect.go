@@ -78,10 +78,13 @@ func (o Options) Resolve() (*Target, error) {
 	}
 	t.Kubernetes.QPS = -1
 	raw, err := loader.RawConfig()
-	if chosen := raw.Contexts[cmp.Or(o.Context, raw.CurrentContext)]; chosen != nil {
-		if dev := local.Find(filepath.Dir(chosen.LocationOfOrigin)); dev != nil && sameFile(dev.Kubeconfig, chosen.LocationOfOrigin) {
-			t.server, t.token = dev.URL, cmp.Or(t.token, dev.Token)
+	if chosen := raw.Contexts[cmp.Or(o.Context, raw.CurrentContext)]; chosen != nil && local.IsKubeconfig(chosen.LocationOfOrigin) {
+		dir := filepath.Dir(chosen.LocationOfOrigin)
+		dev := local.Find(dir)
+		if dev == nil {
+			return nil, fmt.Errorf("the kubeconfig is that of a runwire dev which is not running; start it with: runwire dev --dir %q", dir)
 		}
+		t.server, t.token = dev.URL, cmp.Or(t.token, dev.Token)
 	}
 	return t, err
 }
@@ -91,12 +94,6 @@ func (o Options) Loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.Kubeconfig
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context})
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // Connect finds the target's streamer.

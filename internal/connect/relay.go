@@ -30,6 +30,9 @@ const (
 	serviceAnnotation   = "runwire.dev/service"
 )
 
+// TryDoctor ends the errors that runwire doctor can say more about.
+const TryDoctor = " Try runwire doctor."
+
 // RequestTimeout bounds a request that streams nothing.
 const RequestTimeout = 30 * time.Second
 
@@ -148,7 +151,7 @@ func restateAsProblem(response *http.Response) {
 	response.Body.Close()
 	status := metav1.Status{Message: string(body)}
 	_ = json.Unmarshal(body, &status) // it may be plain text
-	body, _ = json.Marshal(httpapi.Problemf(response.StatusCode, "Kubernetes did not pass the request on to the streamer: %s. Try runwire doctor.", status.Message))
+	body, _ = json.Marshal(httpapi.Problemf(response.StatusCode, "Kubernetes did not pass the request on to the streamer: %s.%s", status.Message, TryDoctor))
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	response.Header = http.Header{"Content-Type": {httpapi.MediaProblem}}
 }

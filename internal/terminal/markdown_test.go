@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"runwire.dev/runwire/test/expect"
 )
 
 // render marks each change of style as <style>.
@@ -34,9 +35,7 @@ func TestMarkdown(t *testing.T) {
 		"````go\n# **x**\n```\n````\n> q": "<2>````go<>\n<36># **x**<>\n<36>```<>\n<2>````<>\n<3>▎ q",
 		"rm *.a *.b; x[0] = 2 * 3 `open":  "rm *.a *.b; x[0] = 2 * 3 `open",
 	} {
-		if diff := cmp.Diff(want, render(source)); diff != "" {
-			t.Error(diff)
-		}
+		expect.Same(t, "the screen", render(source), want)
 	}
 }
 
@@ -44,9 +43,7 @@ func TestMarkdownLooksTheSameHoweverItIsSplit(t *testing.T) {
 	tokens := rapid.SampledFrom([]string{"*", "**", "`", "```", "#", "-", ">", " ", "\n", "[", "](", ")", "a", "é", strings.Repeat("w", 150)})
 	rapid.Check(t, func(t *rapid.T) {
 		pieces := rapid.SliceOf(tokens).Draw(t, "pieces")
-		if diff := cmp.Diff(render(strings.Join(pieces, "")), render(pieces...)); diff != "" {
-			t.Fatal(diff)
-		}
+		expect.Same(t, "the screen", render(pieces...), render(strings.Join(pieces, "")))
 	})
 }
 

@@ -34,6 +34,7 @@ type screen struct {
 	newlines int
 	// asking is the question that the output ends with.
 	asking string
+	err    error
 }
 
 func shorten(text string, maxRunes int) string {
@@ -66,7 +67,7 @@ func (s *screen) gap() { s.write(plain, "\n\n"[min(s.newlines, 2):]) }
 func (s *screen) endLine() { s.write(plain, "\n"[min(s.newlines, 1):]) }
 
 func (s *screen) write(look style, clean string) {
-	if clean == "" {
+	if clean == "" || s.err != nil {
 		return
 	}
 	s.asking = ""
@@ -78,5 +79,5 @@ func (s *screen) write(look style, clean string) {
 	if s.colour && look != plain {
 		clean = "\x1b[" + string(look) + "m" + clean + "\x1b[0m"
 	}
-	_, _ = io.WriteString(s.out, clean) // a closed terminal must not stop the run
+	_, s.err = io.WriteString(s.out, clean)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/streamer/httpapi"
 )
 
 // The most that is shown of a call's arguments, of its result, of one diff, and of the final patch.
@@ -43,6 +44,9 @@ func NewPrinter(out io.Writer, colour bool) *Printer {
 	return p
 }
 
+// Err returns the error of the first write that failed. Nothing is written after it.
+func (p *Printer) Err() error { return p.err }
+
 // Prompt shows what the user asked.
 func (p *Printer) Prompt(text string) {
 	p.gap()
@@ -53,7 +57,7 @@ func (p *Printer) Prompt(text string) {
 // Note shows a line of the program's own.
 func (p *Printer) Note(text string) { p.line(faint, "· ", text) }
 
-// Check shows one finding about an install.
+// Check shows a line as good or bad.
 func (p *Printer) Check(passed bool, text string) {
 	if passed {
 		p.line(green, "✓ ", text)
@@ -110,8 +114,7 @@ func (p *Printer) Print(e event.Event) {
 	case *event.RunFinished:
 		p.finished(e)
 	case *event.RunError:
-		p.gap()
-		p.line(red, "✗ ", fmt.Sprintf("Failed (%s): %s", e.Code, e.Message))
+		p.ending(httpapi.StatusFailed, fmt.Sprintf("Failed (%s): %s", e.Code, e.Message))
 	}
 }
 
@@ -219,17 +222,28 @@ func (p *Printer) question(what string, input []byte) {
 }
 
 func (p *Printer) finished(e *event.RunFinished) {
-	look, mark, text := green, "✓ ", "Succeeded"
+	status := httpapi.StatusSucceeded
 	if e.Cancelled() {
-		look, mark, text = yellow, "■ ", "Cancelled"
+		status = httpapi.StatusCancelled
 	}
-	text += fmt.Sprintf(" after %.1f s; files changed: %d", float64(e.Timestamp-p.started)/1000, p.changedFiles)
+	text := fmt.Sprintf("%s after %.1f s; files changed: %d", status, float64(e.Timestamp-p.started)/1000, p.changedFiles)
 	if tokens := event.SumUsage(e.Usage).TotalTokens; tokens > 0 {
 		text += fmt.Sprintf("; tokens: %d", tokens)
 	}
 	if branch := e.Runwire().Branch; branch != "" {
 		text += "; pushed to " + branch
 	}
+	p.ending(status, text)
+}
+
+func (p *Printer) ending(status httpapi.Status, text string) {
 	p.gap()
-	p.line(look, mark, text)
+	switch status {
+	case httpapi.StatusSucceeded, httpapi.StatusFailed:
+		p.Check(status == httpapi.StatusSucceeded, text)
+	case httpapi.StatusCancelled:
+		p.line(yellow, "■ ", text)
+	default:
+		p.Note(text)
+	}
 }

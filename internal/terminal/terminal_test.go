@@ -6,11 +6,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/terminal"
+	"runwire.dev/runwire/test/expect"
 )
 
 func show(colour bool, events ...event.Event) string {
@@ -43,9 +43,7 @@ func TestARun(t *testing.T) {
 	)
 	want := "· Cloning\n\nCafé red \nnext\n\n● shell  make\n  ± a (changed)\n  │ @@ -1 +1 @@\n  │ -old\n  │ +new\n" +
 		strings.Repeat("  │ ok\n", 12) + "  │ … and 2 more\n\n✓ Succeeded after 2.5 s; files changed: 1; tokens: 7\n"
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
+	expect.Same(t, "the screen", got, want)
 }
 
 func TestNoControlCharacterGetsThrough(t *testing.T) {

@@ -62,11 +62,16 @@ func TestAnswer(t *testing.T) {
 	u.askBeforeDrop()
 	run := u.Run("a", drop+"runwire-tool pick '{}'", func(spec *v1alpha1.AgentRunSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "pick"}} })
 	id := run.Shows(v1alpha1.ReasonWaiting, "drop").Status.Questions[0].ID
-	u.has(u.runs(`rw logs a`), "? drop needs approval ("+id+")", "runwire answer a "+id+" yes|no")
+	u.Eventually("the log to have the question", func() bool { return strings.Contains(u.runs(`rw logs a`), "? drop needs approval ("+id+")") })
+	u.has(u.runs(`rw logs a`), "runwire answer a "+id+" yes|no")
+	u.has(u.exits(1, `rw answer a other yes`), `no question with the id "other"`, "drop waits. To answer: runwire answer a "+id+" yes|no")
+	u.has(u.exits(1, `rw answer a "$1" --result done`, id), "is an approval; give yes or no")
 	u.has(u.exits(1, `rw answer a "$1"`, id), "give one of")
 	u.has(u.exits(1, `rw answer a "$1" maybe`, id), "neither yes nor no")
 	u.runs(`rw answer a "$1" yes`, id)
-	u.runs(`rw answer a "$1" --result '"teal" <b>'`, run.Shows(v1alpha1.ReasonWaiting, "pick").Status.Questions[0].ID)
+	pick := run.Shows(v1alpha1.ReasonWaiting, "pick").Status.Questions[0].ID
+	u.has(u.exits(1, `rw answer a "$1" yes`, pick), "give --result TEXT or --error TEXT")
+	u.runs(`rw answer a "$1" --result '"teal" <b>'`, pick)
 	run.Prints("dropped\n\"teal\" <b>\n")
 	u.exits(1, `rw answer a "$1" no`, id)
 	if log := u.runs(`rw logs a`); strings.Contains(log, "runwire answer") {

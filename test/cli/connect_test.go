@@ -96,6 +96,7 @@ func TestTokens(t *testing.T) {
 	u.has(u.exits(1, `token=$(rw token app mine --read-only); rw run app -t mine --token "$token" true`), "the right to create")
 	u.has(u.exits(1, `token=$(rw token app mine); rw run app -t mine --push agent/a --token "$token" true`), "cannot push")
 	u.has(u.runs(`rw token --nats`), "BEGIN NATS USER JWT")
+	u.has(u.runs(`rw token --nats -n nope`), "Namespace nope has no Sandbox")
 }
 
 func TestAsAKubectlPlugin(t *testing.T) {
@@ -122,6 +123,7 @@ func TestDoctor(t *testing.T) {
 	u.AwaitSandbox(sandbox, v1alpha1.ReasonReady)
 	u.has(u.runs(`rw doctor -o json`), `"subject": "Sandbox app"`)
 	u.has(u.exits(1, `rw doctor --token wrong`), "✗ Sign-in: Kubernetes does not accept")
+	u.has(u.runs(`rw doctor -n nope --server "$1" --token "$2"`, runwire.URL, runwire.Token), "namespace nope has none, or does not exist")
 }
 
 func TestUISignsInWithNoTokenOnACommandLine(t *testing.T) {

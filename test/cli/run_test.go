@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/test/scene"
@@ -76,6 +78,12 @@ func TestBadInput(t *testing.T) {
 		`printf '\351' | rw run app`:          "not UTF-8",
 		`yes | rw run app`:                    "over 4 MiB",
 		`rw run app hi --attach missing.png`:  "missing.png",
+		`rw threads nope`:                     "no Sandbox named nope",
+		`rw token nope t`:                     "no Sandbox named nope",
+		`rw token app t -n nope`:              "Namespace nope has no Sandbox",
+		`rw doctor -n nope`:                   "✗ Namespace nope: it does not exist",
+		`rw answer nope a yes`:                "nope",
+		`rw threads app t -l a=b`:             "--selector picks threads",
 		`rw logs nope`:                        "nope",
 		`rw threads app -o yaml`:              "text or json",
 		`rw threads app --context nope`:       "nope",
@@ -90,7 +98,7 @@ func TestBadInput(t *testing.T) {
 
 func TestExitCodesTellEndingsApart(t *testing.T) {
 	u := newUser(t)
-	u.Sandbox()
+	sandbox := u.Sandbox()
 	failed := u.exits(2, `rw run app -t one 'echo broken >&2; exit 7'`)
 	u.has(failed, "✗ Failed (agent_failed)", "broken")
 	u.exits(2, `rw logs -f "$1"`, runName.FindStringSubmatch(failed)[1])
@@ -102,12 +110,36 @@ func TestExitCodesTellEndingsApart(t *testing.T) {
 		t.Errorf("Ctrl-C in logs left:\n%s", sofar)
 	}
 	u.has(u.exits(3, `rw cancel "$1"; rw logs -f "$1"`, name), "■ Cancelled")
+
+	// A transcript says the same, and outlives its Sandbox.
+	u.runs(`rw run app -t one 'echo fine'`)
+	u.Must(u.Client.Delete(t.Context(), sandbox))
+	endings := regexp.MustCompile(`(?s)exit 7.*✗ Failed, as run \S+ \(agent_failed\).*broken.*at work 2.*■ Cancelled, as run ` + name + `.*fine.*✓ Succeeded`)
+	if transcript := u.runs(`token=$(rw token app one); rw transcript app one --token "$token"`); !endings.MatchString(transcript) {
+		t.Errorf("the transcript is:\n%s", transcript)
+	}
+	u.has(u.runs(`rw transcript app one -o json`), `"status": "Cancelled"`)
+}
+
+func TestAClosedPipeCancelsTheRun(t *testing.T) {
+	u := newUser(t)
+	u.Sandbox()
+	for _, format := range []string{"text", "json"} {
+		output := u.runs(`{ rw run app -t one -o "$1" 'while echo more; do sleep 0.1; done' || echo "exit code $?" >&2; } | head -n 1`, format)
+		u.has(output, "Cancelling run ", "broken pipe", "exit code 3")
+	}
+	if runs := u.runs(`rw threads app one`); strings.Count(runs, "Cancelled") != 2 {
+		t.Errorf("the runs are:\n%s", runs)
+	}
+	// Output that is lost in another way is an error.
+	u.has(u.exits(1, `rw transcript app one 1</dev/null`), "bad file descriptor")
 }
 
 func TestCtrlCCancelsAndWaitsForTheEnding(t *testing.T) {
 	u := newUser(t)
 	u.Sandbox()
-	screen := u.atTerminal("run", scene.SandboxName, "echo kept > a; echo at work; "+u.Gate().Wait).shows("at work").shows("+kept").press(ctrlC).exits(3)
+	// A diff that is slow to fetch is left out, so the agent goes on writing.
+	screen := u.atTerminal("run", scene.SandboxName, "while echo kept >> a; do sleep 0.2; done").shows("+kept").press(ctrlC).exits(3)
 	u.has(screen, "Cancelling.", "■ Cancelled", "files changed: 1")
 }
 
@@ -119,14 +151,19 @@ func TestASecondCtrlCLeaves(t *testing.T) {
 	sidecar := u.PID(t, u.Namespace, u.Pods()[0].Name, "sidecar")
 	u.Must(syscall.Kill(sidecar, syscall.SIGSTOP))
 	defer func() { u.Must(syscall.Kill(sidecar, syscall.SIGCONT)) }()
-	session.press(ctrlC).shows("Cancelling.").press(ctrlC)
-	u.has(session.exits(130), "to stop, and left before its ending")
+	session.press(ctrlC).shows("Cancelling.")
+	run := &v1alpha1.AgentRun{}
+	u.Eventually("the cancel to arrive", func() bool {
+		u.Must(u.Client.Get(t.Context(), client.ObjectKey{Namespace: u.Namespace, Name: runName.FindStringSubmatch(session.String())[1]}, run))
+		return run.Spec.Cancel
+	})
+	u.has(session.press(ctrlC).exits(130), "to stop, and left before its ending")
 }
 
 func TestADiffShowsOnceWhenTheSandboxSendsItToo(t *testing.T) {
 	u := newUser(t)
 	u.Sandbox(func(spec *v1alpha1.SandboxSpec) { spec.FileEvents.Diff = true })
-	screen := u.atTerminal("run", scene.SandboxName, "echo one > a; echo two > b").exits(0)
+	screen := u.atTerminal("run", scene.SandboxName, "echo one > ~/a; echo two > ~/b; mv ~/a ~/b .").exits(0)
 	if strings.Count(screen, "+one") != 1 || strings.Count(screen, "+two") != 1 {
 		t.Errorf("the screen has:\n%s", screen)
 	}
