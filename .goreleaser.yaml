@@ -24,7 +24,7 @@ builds:
 archives:
   - formats: [tar.gz]
     wrap_in_directory: true
-    files: [LICENSE, README*, CHANGELOG.md, docs, config/samples/*.yaml]
+    files: [LICENSE, README*, CHANGELOG.md, docs, config/samples/*.yaml, hack/backup.sh, hack/downtime.sh, hack/replace-key.sh]
 
 # The chart holds the version, so a build needs no tag.
 snapshot:

@@ -38,7 +38,7 @@ func Ensure(ctx context.Context, secrets corev1client.SecretInterface) (*natsaut
 	}
 	authority, err := natsauth.New(string(secret.Data[rootKey]))
 	if err != nil {
-		return nil, fmt.Errorf("%s of the Secret %s is damaged; restore it from a backup: %w", rootKey, SecretName, err)
+		return nil, fmt.Errorf("%s of the Secret %s is damaged; have a new one made with hack/replace-key.sh: %w", rootKey, SecretName, err)
 	}
 	return authority, nil
 }

@@ -22,10 +22,20 @@ const minRootLength = 26
 // NewRoot returns a new root secret.
 func NewRoot() string { return rand.Text() + rand.Text() }
 
+// NATS files its data under the ids of its accounts. These are the same under any root, so a root can be
+// replaced. An id is a public key, and being hashes, these have no private key that could sign a user.
+var systemID, accountID = keylessAccount("runwire system account"), keylessAccount("runwire account")
+
+func keylessAccount(name string) string {
+	hash := sha256.Sum256([]byte(name))
+	id, _ := nkeys.Encode(nkeys.PrefixByteAccount, hash[:]) // it refuses only an unknown prefix
+	return string(id)
+}
+
 // Authority holds the keys that come from one root secret.
 type Authority struct {
-	root                      []byte
-	operator, system, account nkeys.KeyPair
+	root             []byte
+	operator, signer nkeys.KeyPair
 }
 
 // New derives the keys. The same root always gives the same ones.
@@ -34,10 +44,9 @@ func New(root string) (*Authority, error) {
 	if len(a.root) < minRootLength {
 		return nil, fmt.Errorf("the root key has %d characters, and needs at least %d", len(a.root), minRootLength)
 	}
-	var errs [3]error
+	var errs [2]error
 	a.operator, errs[0] = nkeys.FromRawSeed(nkeys.PrefixByteOperator, a.Key("nats operator"))
-	a.system, errs[1] = nkeys.FromRawSeed(nkeys.PrefixByteAccount, a.Key("nats system account"))
-	a.account, errs[2] = nkeys.FromRawSeed(nkeys.PrefixByteAccount, a.Key("nats account"))
+	a.signer, errs[1] = nkeys.FromRawSeed(nkeys.PrefixByteAccount, a.Key("nats users"))
 	return a, errors.Join(errs[:]...)
 }
 
@@ -53,8 +62,7 @@ func (a *Authority) Key(purpose string) []byte {
 // ServerConfig returns the lines that make a nats-server trust this authority. They hold no secret.
 func (a *Authority) ServerConfig() (string, error) {
 	operatorID, _ := a.operator.PublicKey()
-	systemID, _ := a.system.PublicKey()
-	accountID, _ := a.account.PublicKey()
+	signerID, _ := a.signer.PublicKey()
 
 	operator := jwt.NewOperatorClaims(operatorID)
 	operator.Name, operator.SystemAccount = "runwire", systemID
@@ -62,6 +70,7 @@ func (a *Authority) ServerConfig() (string, error) {
 	system.Name = "SYS"
 	account := jwt.NewAccountClaims(accountID)
 	account.Name = "runwire"
+	account.SigningKeys.Add(signerID)
 	account.Limits.JetStreamLimits = jwt.JetStreamLimits{DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
 
 	var tokens []string
@@ -85,7 +94,7 @@ func (a *Authority) Sign(rights runlog.Rights, expires time.Time) (runlog.Creden
 	}
 	id, _ := user.PublicKey()
 	claims := jwt.NewUserClaims(id)
-	claims.Name = rights.Name
+	claims.Name, claims.IssuerAccount = rights.Name, accountID
 	claims.Pub, claims.Sub = only(rights.Publish), only(rights.Subscribe)
 	if rights.Respond {
 		claims.Resp = &jwt.ResponsePermission{MaxMsgs: 1, Expires: 5 * time.Minute}
@@ -93,7 +102,7 @@ func (a *Authority) Sign(rights runlog.Rights, expires time.Time) (runlog.Creden
 	if !expires.IsZero() {
 		claims.Expires = expires.Unix()
 	}
-	token, err := claims.Encode(a.account)
+	token, err := claims.Encode(a.signer)
 	if err != nil {
 		return "", err
 	}
