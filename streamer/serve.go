@@ -114,6 +114,7 @@ func run(ctx context.Context, l net.Listener, opts Options) error {
 	if certificates != nil {
 		group.Go(func() error { return certificates.Start(ctx) })
 	}
+	metrics.RegisterStreamer()
 	if opts.MetricsAddress != "" {
 		group.Go(func() error { return metrics.Serve(ctx, opts.MetricsAddress) })
 	}

@@ -3,6 +3,7 @@
 package metrics
 
 import (
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,18 +28,22 @@ var (
 	tokens = registered.NewCounterVec(prometheus.CounterOpts{
 		Name: "runwire_tokens_total", Help: "Model tokens of finished runs. Those of the kind cached are also in input.",
 	}, []string{"namespace", "sandbox", "kind"})
-	lagSeconds = registered.NewHistogram(prometheus.HistogramOpts{
+	lagSeconds = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: "runwire_event_lag_seconds", Help: "Time from an event's timestamp until the streamer has it for its readers.",
 		Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60},
 	})
 
 	// Readers counts open event streams.
-	Readers = registered.NewGauge(prometheus.GaugeOpts{Name: "runwire_readers", Help: "Open event streams."})
+	Readers = prometheus.NewGauge(prometheus.GaugeOpts{Name: "runwire_readers", Help: "Open event streams."})
 	// TranscriptFailures counts tries that will be repeated.
-	TranscriptFailures = registered.NewCounter(prometheus.CounterOpts{
+	TranscriptFailures = prometheus.NewCounter(prometheus.CounterOpts{
 		Name: "runwire_transcript_failures_total", Help: "Failed tries to store a run's transcript.",
 	})
 )
+
+// RegisterStreamer adds the streamer's metrics. The controller is the same program, and must not offer
+// them, or no alert could tell that the streamer is gone.
+var RegisterStreamer = sync.OnceFunc(func() { ctrlmetrics.Registry.MustRegister(lagSeconds, Readers, TranscriptFailures) })
 
 // Started notes that the agent of a run, first seen at the given time, has its prompt.
 func Started(sandbox client.ObjectKey, seen time.Time) {
