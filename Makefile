@@ -14,7 +14,7 @@ VERSION := $(shell sed -n 's/^appVersion: //p' charts/runwire/Chart.yaml)
 
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd charts/runwire/files docs/resources.md
 
-.PHONY: help build demo test lint generate chaos chaos-short simulation bench bench-cluster browser e2e-deps e2e dist
+.PHONY: help build demo test lint generate chaos chaos-short simulation bench bench-cluster browser monitoring e2e-deps e2e dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1	/p' $(MAKEFILE_LIST) | expand -t 12
@@ -69,6 +69,11 @@ e2e: ## Run the end-to-end tests on the cluster in KUBECONFIG (see test/e2e/READ
 # Apart from e2e, as Chromium drops its requests when a network interface comes or goes, as a pod's does.
 browser: ## Test the web page in Chromium, on local mode
 	go test -tags e2e -count=1 -parallel 4 ./test/browser
+
+monitoring: ## Test the alerts and the dashboard's queries (needs Prometheus's promtool)
+	promtool check rules --lint-fatal charts/runwire/monitoring/alerts.yaml
+	promtool test rules charts/alerts_test.yaml
+	go test -tags e2e -count=1 ./internal/metrics
 
 dist: $(GORELEASER) $(HELM) ## Build a release into dist/: archives, images, the chart and install.yaml
 	VERSION=$(VERSION) $(GORELEASER) release --snapshot --clean --timeout 2h

@@ -37,6 +37,8 @@ jobs:
         with: {go-version-file: go.mod}
       - uses: actions/setup-node@v4
         with: {node-version: 22}
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends prometheus
+      - run: make monitoring
       - run: make browser CHROMIUM=google-chrome
       - name: Start a cluster
         run: |
