@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -19,8 +20,11 @@ import (
 	"runwire.dev/runwire/config/crd"
 )
 
-// timeout bounds each start and stop, and leaves room for a busy machine.
-const timeout = 2 * time.Minute
+const (
+	// timeout bounds each start and stop, and leaves room for a busy machine.
+	timeout  = 2 * time.Minute
+	maxTries = 3
+)
 
 // ControlPlane is a running API server.
 type ControlPlane struct {
@@ -39,11 +43,21 @@ type Flag struct{ Name, Value string }
 
 // Start fetches the programs if they are missing, and runs them. Objects and the key that signs
 // service account tokens are kept in dir; with no dir they last until Stop.
-func Start(ctx context.Context, dir string, apiServerFlags ...Flag) (_ *ControlPlane, err error) {
+func Start(ctx context.Context, dir string, apiServerFlags ...Flag) (*ControlPlane, error) {
 	programs, err := findPrograms(ctx)
 	if err != nil {
 		return nil, err
 	}
+	// Another process can take a port between its being picked and used, and envtest tries no other.
+	for try := 1; ; try++ {
+		c, err := start(programs, dir, apiServerFlags)
+		if err == nil || try == maxTries || !strings.Contains(err.Error(), syscall.EADDRINUSE.Error()) {
+			return c, err
+		}
+	}
+}
+
+func start(programs, dir string, apiServerFlags []Flag) (_ *ControlPlane, err error) {
 	c := &ControlPlane{}
 	// TMPDIR may be too long for a socket's path.
 	if c.scratch, err = os.MkdirTemp("/tmp", "runwire-etcd-"); err != nil {
