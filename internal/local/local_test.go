@@ -1,19 +1,18 @@
 package local_test
 
 import (
-	"context"
+	"fmt"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/internal/demo"
 	"runwire.dev/runwire/internal/local/localtest"
+	"runwire.dev/runwire/test/expect"
 )
 
 var runwire localtest.Runwire
@@ -29,9 +28,8 @@ func TestTheQuickStartRunsAndLeavesNothingOnceItsSandboxIsDeleted(t *testing.T) 
 			t.Fatal(err)
 		}
 	}
-	eventually(t, func(ctx context.Context) (bool, error) {
-		err := runwire.Client.Get(ctx, client.ObjectKeyFromObject(run), run)
-		return run.Status.Phase.Finished(), err
+	expect.Eventually(t, "the run to finish", func() bool {
+		return runwire.Client.Get(t.Context(), client.ObjectKeyFromObject(run), run) == nil && run.Status.Phase.Finished()
 	})
 	if run.Status.Phase != v1alpha1.PhaseSucceeded || run.Status.Changes.Files != 2 {
 		t.Fatalf("the status is %+v, want success with two files changed", run.Status)
@@ -41,16 +39,8 @@ func TestTheQuickStartRunsAndLeavesNothingOnceItsSandboxIsDeleted(t *testing.T) 
 		t.Fatal(err)
 	}
 	for _, list := range []client.ObjectList{&corev1.PodList{}, &corev1.SecretList{}, &networkingv1.NetworkPolicyList{}} {
-		eventually(t, func(ctx context.Context) (bool, error) {
-			err := runwire.Client.List(ctx, list, client.InNamespace(namespace))
-			return meta.LenList(list) == 0, err
+		expect.Eventually(t, fmt.Sprintf("an empty %T", list), func() bool {
+			return runwire.Client.List(t.Context(), list, client.InNamespace(namespace)) == nil && meta.LenList(list) == 0
 		})
-	}
-}
-
-func eventually(t *testing.T, done wait.ConditionWithContextFunc) {
-	t.Helper()
-	if err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, done); err != nil {
-		t.Fatal(err)
 	}
 }

@@ -9,18 +9,17 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"runwire.dev/runwire/internal/controlplane/controlplanetest"
 	"runwire.dev/runwire/internal/local/kubelet"
+	"runwire.dev/runwire/test/expect"
 )
 
 type node struct {
@@ -84,7 +83,7 @@ containers:
 	if err := n.core.Pods("default").Delete(t.Context(), "order", metav1.DeleteOptions{}); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the pod to go", func() bool {
+	expect.Eventually(t, "the pod to go", func() bool {
 		_, err := n.core.Pods("default").Get(t.Context(), "order", metav1.GetOptions{})
 		return apierrors.IsNotFound(err)
 	})
@@ -141,7 +140,7 @@ containers: [{name: main, image: x, command: [sh, -c, 'sleep 600 & echo $!; wait
 	if err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the container's child to end", func() bool {
+	expect.Eventually(t, "the container's child to end", func() bool {
 		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(child) + "/stat") // init may be slow to reap it
 		return syscall.Kill(child, 0) != nil || strings.Contains(string(stat), ") Z ")
 	})
@@ -201,17 +200,10 @@ func (n node) log(pod, container string) string {
 
 func (n node) await(t *testing.T, name string, done func(*corev1.Pod) bool) {
 	t.Helper()
-	eventually(t, "the pod "+name, func() bool {
+	expect.Eventually(t, "the pod "+name, func() bool {
 		pod, err := n.core.Pods("default").Get(t.Context(), name, metav1.GetOptions{})
 		return err == nil && done(pod)
 	})
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) { return done(), nil }) != nil {
-		t.Fatalf("gave up waiting for %s", what)
-	}
 }
 
 func exists(path string) bool {

@@ -12,19 +12,18 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/nats-io/nats.go"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/internal/local"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 )
 
 // Runwire is a running instance. Its Token works in every namespace.
@@ -116,13 +115,10 @@ func (r *Runwire) Namespace(t testing.TB) string {
 // PID waits until a container runs, and returns its process.
 func (r *Runwire) PID(t testing.TB, namespace, pod, container string) (pid int) {
 	t.Helper()
-	err := wait.PollUntilContextTimeout(t.Context(), 5*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+	expect.Eventually(t, "the container "+container+" of "+pod+" to run", func() bool {
 		pid = r.Kubelet.PID(namespace, pod, container)
-		return pid != 0, nil
+		return pid != 0
 	})
-	if err != nil {
-		t.Fatalf("the container %s of %s does not run: %v", container, pod, err)
-	}
 	return pid
 }
 
@@ -139,7 +135,7 @@ func (r *Runwire) RestartController(t testing.TB) {
 // ConnectNATS connects as an app does, with the right to subscribe to runs, until the test ends.
 func (r *Runwire) ConnectNATS(t testing.TB) *nats.Conn {
 	t.Helper()
-	conn, err := nats.Connect(r.NATSURL, nats.UserCredentials(r.NATSCreds))
+	conn, err := nats.Connect(r.NATSURL, nats.UserCredentials(r.NATSCreds), nats.Timeout(expect.Patience))
 	if err != nil {
 		t.Fatal(err)
 	}
