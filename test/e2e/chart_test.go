@@ -9,13 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/cert"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestARunOutlivesAnUninstall(t *testing.T) {
@@ -43,22 +39,12 @@ func TestARunOutlivesAnUninstall(t *testing.T) {
 
 func TestValuesForACallerOutsideTheCluster(t *testing.T) {
 	const host, origin = "runwire.example.com", "https://app.example.com"
-	certificate, key, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, GenerateName: "tls-"},
-		Type:       corev1.SecretTypeTLS, Data: map[string][]byte{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: key},
-	}
-	if err := kube.Create(t.Context(), secret); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = client.IgnoreNotFound(kube.Delete(t.Context(), secret)) }()
-	upgrade(t, "--set", "streamer.tls.secretName="+secret.Name+",streamer.ingress.host="+host+",streamer.allowedOrigins[0]="+origin)
+	certificate, key, ca := newCertificate(t, host)
+	secret := systemSecret(t, map[string]string{"tls.crt": certificate, "tls.key": key})
+	upgrade(t, "--set", "streamer.tls.secretName="+secret+",streamer.ingress.host="+host+",streamer.allowedOrigins[0]="+origin)
 
 	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificate)
+	roots.AppendCertsFromPEM([]byte(ca))
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: host}}
 	request, err := http.NewRequest(http.MethodOptions, "https://"+forward(t, systemNamespace, component("streamer"), 8080)+"/v1/namespaces/a/tokens", nil)
 	if err != nil {
@@ -112,10 +98,41 @@ func TestTheRoles(t *testing.T) {
 	}
 
 	n.tokenOf("runwire-admin")
-	for role, want := range map[string]string{"runwire-runner": "no", "runwire-admin": "yes"} {
-		got, _ := execute("", "kubectl", "--namespace", n.name, "auth", "can-i", "create", "sandboxes.runwire.dev", "--as=system:serviceaccount:"+n.name+":"+role)
-		if strings.TrimSpace(got) != want {
-			t.Errorf("may %s create a Sandbox? %q, want %s", role, got, want)
+	for role, want := range map[string]bool{"runwire-runner": false, "runwire-admin": true} {
+		expect.Same(t, role+" may create a Sandbox", accountMay(t, n.name+":"+role, n.name, "create sandboxes.runwire.dev"), want)
+	}
+}
+
+func render(t *testing.T, flags ...string) string {
+	t.Helper()
+	return mustExecute(t, "", "helm", append([]string{"template", "runwire", chart, "--namespace", systemNamespace}, flags...)...)
+}
+
+func TestWhatValuesRender(t *testing.T) {
+	t.Parallel()
+	if first := render(t); first != render(t) || strings.Contains(first, "\nkind: Secret\n") || strings.Contains(first, "helm.sh/hook") {
+		t.Error("the chart renders differently each time, or has a Secret or a hook")
+	}
+	for values, c := range map[string]struct{ has, lacks []string }{
+		"nats.external.url=tls://nats.corp:4222,nats.external.egress.to[0].ipBlock.cidr=10.1.0.0/28,nats.replicas=3": {
+			has:   []string{"--nats-url=tls://nats.corp:4222", "--public-nats-url=tls://nats.corp:4222", "10.1.0.0/28", "--stream-replicas=3"},
+			lacks: []string{"runwire-nats"},
+		},
+		"streamer.replicas=2,streamer.postgres.secretName=db": {has: []string{"kind: PodDisruptionBudget", "preStop"}, lacks: []string{"transcripts.db"}},
+		"monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=x": {
+			has: []string{"kind: ServiceMonitor", "alert: RunwireNATSIsDown", `"grafana_dashboard":"1"`, `"release":"x"`},
+		},
+	} {
+		manifests := render(t, "--set", values)
+		for _, text := range c.has {
+			if !strings.Contains(manifests, text) {
+				t.Errorf("with %s, %s is missing", values, text)
+			}
+		}
+		for _, text := range c.lacks {
+			if strings.Contains(manifests, text) {
+				t.Errorf("with %s, %s is there", values, text)
+			}
 		}
 	}
 }

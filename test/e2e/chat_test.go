@@ -98,15 +98,15 @@ func TestExamples(t *testing.T) {
 	mustExecute(t, "", "npm", "--prefix", "../../examples/typescript", "run", "build")
 	const script = "echo Writing; echo hello > a.txt"
 	settings := []string{"RUNWIRE_URL=" + n.server, "RUNWIRE_TOKEN=" + n.token, "RUNWIRE_NAMESPACE=" + n.name}
-	expect := func(example, output string, wanted ...string) {
+	wantPrinted := func(example, output string, wanted ...string) {
 		for _, want := range wanted {
 			if !strings.Contains(output, want) {
 				t.Errorf("the %s example printed no %q:\n%s", example, want, output)
 			}
 		}
 	}
-	expect("Go", mustExecute(t, "", "env", append(settings, bin+"/go", "shell", script)...), "Writing", "+++ b/a.txt\n@@ -0,0 +1 @@\n+hello")
-	expect("TypeScript", mustExecute(t, "", "env", append(settings, "node", "../../examples/typescript/dist/main.js", "shell", script)...),
+	wantPrinted("Go", mustExecute(t, "", "env", append(settings, bin+"/go", "shell", script)...), "Writing", "+++ b/a.txt\n@@ -0,0 +1 @@\n+hello")
+	wantPrinted("TypeScript", mustExecute(t, "", "env", append(settings, "node", "../../examples/typescript/dist/main.js", "shell", script)...),
 		"Writing", "create /workspace/a.txt", "the patch has")
 
 	token, err := n.client().NewToken(t.Context(), httpapi.TokenRequest{Kind: httpapi.TokenNATS, Run: "watched"})
@@ -132,5 +132,5 @@ func TestExamples(t *testing.T) {
 	if err := subscriber.Wait(); err != nil {
 		t.Error(err)
 	}
-	expect("NATS", output.String(), `1 {"type":"RUN_STARTED"`, "Writing", "RUN_FINISHED")
+	wantPrinted("NATS", output.String(), `1 {"type":"RUN_STARTED"`, "Writing", "RUN_FINISHED")
 }

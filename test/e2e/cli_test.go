@@ -13,6 +13,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/manual"
 )
 
@@ -58,7 +59,7 @@ func TestTheCommandLineNeedsOnlyAKubeconfig(t *testing.T) {
 	const thread = "owner/../app#1 100%"
 	says("✓ Succeeded", true, "run", admin, "app", "--thread", thread, "echo one > a")
 	run := strings.TrimSpace(says("", true, "run", runner, "app", "--thread", thread, "--detach", "echo two > b; echo at work $((1 + 1)); sleep 600"))
-	eventually(t, func() error {
+	expect.Succeeds(t, func() error {
 		if output := says("", true, "logs", viewer, run); !strings.Contains(output, "at work 2") {
 			return errors.New(output)
 		}

@@ -13,8 +13,10 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
@@ -67,8 +69,13 @@ func readyPods(ctx context.Context, namespace string, labels client.MatchingLabe
 }
 
 func relay(ctx context.Context, conn net.Conn, namespace string, labels client.MatchingLabels, port int) error {
-	pods, err := readyPods(ctx, namespace, labels)
-	if err != nil || len(pods) == 0 {
+	// A streamer may be unready for a moment, just after NATS has come back.
+	var pods []corev1.Pod
+	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (_ bool, err error) {
+		pods, err = readyPods(ctx, namespace, labels)
+		return len(pods) > 0, err
+	})
+	if err != nil {
 		return fmt.Errorf("no pod is ready (%w)", err)
 	}
 	transport, upgrader, err := spdy.RoundTripperFor(cluster)

@@ -4,22 +4,35 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/natsauth"
+	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 )
 
-// holders is a shell function that names the files and processes with a value in them. It takes the
-// value in two halves, so that the script itself does not hold it.
-const holders = `holders() {
-	printf '%s%s\n' "$1" "$2" | grep -rlsF -D skip -f - /proc/[0-9]*/environ /proc/[0-9]*/cmdline /runwire /workspace /home /tmp /etc /run /dev/shm || true
+// search is a shell function that gives its arguments to grep, and names what matches: the environment, command
+// line or open file of any process, or a file in any mount or in a folder of the image that could be written.
+const search = `search() {
+	mounts=$(awk '$5 != "/" && $5 !~ "^/(proc|sys|dev$)" { print $5 }' /proc/self/mountinfo)
+	open=$(find -L /proc/[0-9]*/fd -maxdepth 1 -type f 2>/dev/null || true)
+	LC_ALL=C grep -rls -D skip "$@" /proc/[0-9]*/environ /proc/[0-9]*/cmdline $open $(find $mounts /tmp /etc /run /var/tmp -maxdepth 0 -type d -o -maxdepth 0 -type f 2>/dev/null) | sort -u
 }
 `
+
+// holders is a shell function that searches for a value. It takes the value in two halves, so that the
+// script itself does not hold it.
+const holders = search + `holders() { printf '%s%s\n' "$1" "$2" | search -F -f -; }` + "\n"
+
+// lookAlikes searches for any NATS key, and for any JWT, as a NATS user and a service account token both are.
+const lookAlikes = `search -E -e '\bS[UAO][A-Z2-7]{56}\b' -e 'eyJ[-_[:alnum:]]{10,}\.eyJ[-_[:alnum:]]{10,}\.'` + "\n"
 
 func holdersOf(value string) string { return "holders " + value[:4] + " " + value[4:] }
 
@@ -65,14 +78,28 @@ func TestAnAgentGetsNothingOfTheSidecars(t *testing.T) {
 		t.Errorf("a model call between runs gave %q", got)
 	}
 
-	// NATS's credentials are only in the sidecar's two folders and its memory.
-	got := turn("look", holders+holdersOf(modelKey)+"\n"+holdersOf(gitToken)+`
+	got := turn("look", holders+holdersOf(modelKey)+"\n"+holdersOf(gitToken)+"\n"+lookAlikes+`
 		ls -d /runwire/config /runwire/state /var/run/secrets 2>/dev/null || true
 		grep -las 'runwire-pod.[s]idecar' /proc/[0-9]*/cmdline || true
 		`+holdersOf(own)+" | grep -x /proc/1/environ", nil)
 	if got != "/proc/1/environ" {
 		t.Errorf("the agent should find only its own Secret, and found:\n%s", got)
 	}
+
+	// The same search finds credentials that are put there. These are of an authority that nothing trusts.
+	planted := string(expect.Must(expect.Must(natsauth.New(natsauth.NewRoot())).Sign(runlog.AppRights(f.name, ""), time.Time{})))
+	_, seed, _ := strings.Cut(planted, "BEGIN USER NKEY SEED")
+	mustExecute(t, seed, "kubectl", "--namespace", f.name, "exec", "--stdin", pod, "--", "sh", "-c", "cat > ~/seed")
+	mustExecute(t, f.token, "kubectl", "--namespace", f.name, "exec", "--stdin", pod, "--", "sh", "-c", "cat > /tmp/token")
+	got = turn("find", search+`
+		exec 3< ~/seed; cp ~/seed ~/copy; rm ~/seed
+		export TOKEN=$(cat /tmp/token)
+		sleep 600 >/dev/null 2>&1 & until grep -qx sleep /proc/$!/comm; do :; done
+		unset TOKEN
+		`+strings.TrimSpace(lookAlikes)+` | sed "s,/proc/$!/,/proc/it/," | grep -v '^/proc/[0-9]'
+		kill $!; rm ~/copy /tmp/token`, nil)
+	expect.Same(t, "where planted credentials were found", slices.Sorted(strings.FieldsSeq(got)),
+		[]string{"/home/agent/copy", "/proc/it/environ", "/proc/it/fd/3", "/tmp/token"})
 
 	turn("plant", `
 		printf '#!/bin/sh\ntouch /home/agent/ran\n' > ~/mark; chmod +x ~/mark
@@ -94,10 +121,7 @@ func TestAnAgentGetsNothingOfTheSidecars(t *testing.T) {
 	}
 
 	f.awaitTranscript("app", "t", "[redacted]")
-	events, err := json.Marshal(f.events("plant"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	events := expect.Must(json.Marshal(f.events("plant")))
 	for place, text := range map[string]string{
 		"events": string(events), "patch": f.get("/runs/plant/patch"), "transcript": f.get("/sandboxes/app/threads/t/messages"),
 		"objects": f.kubectl("get", "agentruns,sandboxes,pods,events", "--output=yaml"),
@@ -112,24 +136,6 @@ func TestAnAgentGetsNothingOfTheSidecars(t *testing.T) {
 	}
 }
 
-func logsOf(t *testing.T, name string) string {
-	t.Helper()
-	return system(t, "logs", "--tail=-1", "--selector=app.kubernetes.io/component="+name)
-}
-
-// system is kubectl in runwire's own namespace.
-func system(t *testing.T, args ...string) string {
-	t.Helper()
-	return mustExecute(t, "", "kubectl", append([]string{"--namespace", systemNamespace}, args...)...)
-}
-
-// may asks whether one of runwire's own accounts may do something, such as "get secrets".
-func may(account, namespace, request string) bool {
-	as := fmt.Sprintf("--as=system:serviceaccount:%s:runwire-%s", systemNamespace, account)
-	answer, _ := execute("", "kubectl", append([]string{"auth", "can-i", as, "--namespace", namespace}, strings.Fields(request)...)...)
-	return strings.TrimSpace(answer) == "yes"
-}
-
 func TestRunwireHasOnlyTheRightsThatItUses(t *testing.T) {
 	t.Parallel()
 	for account, requests := range map[string]map[string]bool{
@@ -140,7 +146,7 @@ func TestRunwireHasOnlyTheRightsThatItUses(t *testing.T) {
 		"streamer": {"create agentruns": true, "get secrets": false, "get pods": false, "create sandboxes": false, "impersonate users": false},
 	} {
 		for request, want := range requests {
-			if got := may(account, "default", request); got != want {
+			if got := may(t, account, "default", request); got != want {
 				t.Errorf("may the %s %s? %v", account, request, got)
 			}
 		}

@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -23,6 +25,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/test/expect"
 )
 
 const (
@@ -31,7 +34,7 @@ const (
 	// agentImage has sh, git, node, claude, codex, opencode and grok.
 	agentImage = "runwire-e2e-agent:dev"
 	// patience bounds every wait.
-	patience = 3 * time.Minute
+	patience = expect.Patience
 )
 
 // The cluster's administrator.
@@ -73,10 +76,22 @@ func install(flags ...string) error {
 	_, err := execute("", "helm", append([]string{
 		"upgrade", "--install", "runwire", chart, "--namespace", systemNamespace, "--reset-values", "--wait", "--timeout", patience.String(),
 	}, flags...)...)
+	if err == nil {
+		err = awaitReplacedPods()
+	}
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, describe(systemNamespace))
 	}
 	return nil
+}
+
+// awaitReplacedPods waits until they are gone. Helm does not, and until then one may still lead or serve.
+func awaitReplacedPods() error {
+	return wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		var pods corev1.PodList
+		err := kube.List(ctx, &pods, client.InNamespace(systemNamespace))
+		return err == nil && !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil }), nil
+	})
 }
 
 // upgrade changes the chart's values until the test ends. The test must not be parallel.
@@ -112,18 +127,6 @@ func mustExecute(t testing.TB, stdin, program string, args ...string) string {
 		t.Fatal(err)
 	}
 	return output
-}
-
-// eventually calls try until it returns nil.
-func eventually(t testing.TB, try func() error) {
-	t.Helper()
-	var last error
-	if wait.PollUntilContextTimeout(t.Context(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		last = try()
-		return last == nil, nil
-	}) != nil {
-		t.Fatalf("gave up waiting: %v", last)
-	}
 }
 
 // describe gathers what explains a failure in a namespace.

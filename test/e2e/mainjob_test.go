@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats.go"
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/httpapi"
+	"runwire.dev/runwire/test/expect"
 )
 
 const claudeSandbox = `
@@ -55,12 +55,8 @@ func TestTheMainJob(t *testing.T) {
 	f.kubectl("wait", "agentrun/hello", "--for=condition=Succeeded", "--timeout="+patience.String())
 
 	events := readSSE(t, early)
-	if diff := cmp.Diff(events, readSSE(t, f.openSSE("hello"))); diff != "" {
-		t.Errorf("a client that joined after the end has other events:\n%s", diff)
-	}
-	if diff := cmp.Diff(events, readNATS(t, subscription)); diff != "" {
-		t.Errorf("the NATS subscriber has other events:\n%s", diff)
-	}
+	expect.Same(t, "the events of a client that joined after the end", readSSE(t, f.openSSE("hello")), events)
+	expect.Same(t, "the events of the NATS subscriber", readNATS(t, subscription), events)
 	all := strings.Join(events, "\n")
 	for _, want := range []string{
 		"RUN_STARTED", "REASONING_MESSAGE_CONTENT", "TEXT_MESSAGE_CONTENT", "TOOL_CALL_RESULT",
@@ -95,7 +91,7 @@ func TestTheMainJob(t *testing.T) {
 
 func (n *namespace) awaitTranscript(sandbox, thread string, texts ...string) {
 	n.t.Helper()
-	eventually(n.t, func() error {
+	expect.Succeeds(n.t, func() error {
 		body, err := n.open(http.MethodGet, "/sandboxes/"+sandbox+"/threads/"+thread+"/messages", "*/*", "")
 		if err != nil {
 			return err

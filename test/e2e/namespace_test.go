@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,6 +22,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	runwire "runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 // namespace is one test's own, at the restricted Pod Security level.
@@ -54,7 +56,7 @@ func newNamespace(t testing.TB) *namespace {
 	n.server = "http://" + forward(t, systemNamespace, component("streamer"), 8080)
 	n.api, n.token = n.server+"/v1/namespaces/"+n.name, n.tokenOf("runwire-runner")
 	// No pod is admitted before this account exists.
-	eventually(t, func() error { return kube.Get(t.Context(), n.key("default"), &corev1.ServiceAccount{}) })
+	expect.Succeeds(t, func() error { return kube.Get(t.Context(), n.key("default"), &corev1.ServiceAccount{}) })
 	return n
 }
 
@@ -67,6 +69,17 @@ func (n *namespace) tokenOf(role string) string {
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: n.name, Name: role}},
 	}, account)
+	// The API server learns of a binding from a cache, and the streamer remembers a refusal.
+	expect.Succeeds(n.t, func() error {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:" + n.name + ":" + role,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: n.name, Verb: "get", Group: v1alpha1.GroupVersion.Group, Resource: "agentruns"},
+		}}
+		if err := kube.Create(n.t.Context(), review); err != nil || review.Status.Allowed {
+			return err
+		}
+		return fmt.Errorf("%s gives no right", role)
+	})
 	request := &authenticationv1.TokenRequest{}
 	if err := kube.SubResource("token").Create(n.t.Context(), account, request); err != nil {
 		n.t.Fatal(err)
@@ -108,7 +121,7 @@ func (n *namespace) start(name string, spec v1alpha1.AgentRunSpec) {
 // await returns a run once it is as wanted, and fails if it finishes otherwise.
 func (n *namespace) await(name string, wanted func(*v1alpha1.AgentRun) bool) (run *v1alpha1.AgentRun) {
 	n.t.Helper()
-	eventually(n.t, func() error {
+	expect.Succeeds(n.t, func() error {
 		run = &v1alpha1.AgentRun{}
 		if err := kube.Get(n.t.Context(), n.key(name), run); err != nil || wanted(run) {
 			return err

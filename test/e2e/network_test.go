@@ -3,17 +3,18 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/test/expect"
 )
 
 // reach is a shell function that succeeds if a TCP connection opens within two seconds.
 const reach = `reach() { timeout 2 bash -c "exec 3<>/dev/tcp/$1/$2"; }` + "\n"
 
-// untilFiltered waits out the moment in which a network plug-in may not yet filter a new pod.
-const untilFiltered = "while reach fixtures 8001; do sleep 0.2; done"
+// untilFiltered waits out the moment in which a network plug-in may not yet filter a new pod. That NATS is
+// reached, and by name, shows that the silence of the fixtures is not that of a slow machine.
+const untilFiltered = `nats() { reach runwire-nats.runwire-system 4222; }; until nats && ! reach fixtures 8001 && nats; do sleep 0.2; done`
 
 func TestAnAgentReachesOnlyWhatItsSandboxAllows(t *testing.T) {
 	t.Parallel()
@@ -24,13 +25,9 @@ func TestAnAgentReachesOnlyWhatItsSandboxAllows(t *testing.T) {
 
 	f.start("allowed", v1alpha1.AgentRunSpec{Sandbox: "open", Prompt: reach + "until reach fixtures 8001; do :; done"})
 	f.start("blocked", v1alpha1.AgentRunSpec{Sandbox: "shut", Prompt: reach + untilFiltered + `
-		getent hosts fixtures >/dev/null && echo dns
-		reach runwire-nats.runwire-system 4222 && echo nats
 		reach fixtures 8001 && echo fixtures
 		reach runwire-streamer.runwire-system 8080 && echo streamer
 		true`})
 	f.phase("allowed", v1alpha1.PhaseSucceeded)
-	if got := strings.Fields(f.phase("blocked", v1alpha1.PhaseSucceeded).Status.Result); strings.Join(got, " ") != "dns nats" {
-		t.Errorf("the agent reached %q, want only dns and nats", got)
-	}
+	expect.Same(t, "what the agent reached beside DNS and NATS", f.resultOf("blocked"), "")
 }

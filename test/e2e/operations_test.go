@@ -5,15 +5,19 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	runwire "runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 // count prints numbers until the file ~/stop exists.
@@ -50,33 +54,85 @@ func (n *namespace) watchCounting(disturb func()) {
 	}
 }
 
-func TestAnUpgradeOfEveryPartDoesNotDisturbARun(t *testing.T) {
-	podsNow := func() []string {
-		return strings.Fields(system(t, "get", "pods", "--output=jsonpath={.items[*].metadata.uid}"))
-	}
-	before := podsNow()
-	newNamespace(t).watchCounting(func() {
-		upgrade(t, "--set", "sidecar.resources.requests.cpu=11m,nats.resources.requests.cpu=51m,streamer.logRetention=25h")
-	})
-	eventually(t, func() error {
-		for _, uid := range podsNow() {
-			if strings.Contains(strings.Join(before, " "), uid) {
-				return fmt.Errorf("the pod %s was not replaced", uid)
-			}
-		}
-		return nil
+// The new image names are other ways to write the default ones, so any cluster has them.
+func TestAnUpgradeOfEveryPartToAPrivateRegistryDoesNotDisturbARun(t *testing.T) {
+	n := newNamespace(t)
+	n.watchCounting(func() {
+		upgrade(t, "--set", "image.repository=library/runwire,nats.image.repository=library/nats,imagePullSecrets[0].name=corp")
 	})
 
-	for name, metric := range map[string]string{"controller": `runwire_runs_finished_total{`, "streamer": "runwire_event_lag_seconds_count"} {
-		port := map[string]int{"controller": 8080, "streamer": 9090}[name]
-		response, err := http.Get("http://" + forward(t, systemNamespace, component(name), port) + "/metrics")
-		if err != nil {
-			t.Fatal(err)
+	n.start("after", v1alpha1.AgentRunSpec{Sandbox: "app", Prompt: "true"})
+	var (
+		pods   corev1.PodList
+		agents corev1.Pod
+	)
+	expect.NoError(t, kube.List(t.Context(), &pods, client.InNamespace(systemNamespace)))
+	expect.NoError(t, kube.Get(t.Context(), n.key(n.phase("after", v1alpha1.PhaseSucceeded).Status.Pod), &agents))
+	repositories := map[string]string{}
+	for _, pod := range append(pods.Items, agents) {
+		expect.Same(t, "the pull secrets of "+pod.Name, pod.Spec.ImagePullSecrets, []corev1.LocalObjectReference{{Name: "corp"}})
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			repositories[container.Name], _, _ = strings.Cut(container.Image, ":")
 		}
-		page, err := io.ReadAll(response.Body)
-		if response.Body.Close(); err != nil || !strings.Contains(string(page), metric) {
-			t.Errorf("the %s does not serve %s (%v)", name, metric, err)
+	}
+	expect.Same(t, "the images", repositories, map[string]string{
+		"controller": "library/runwire", "streamer": "library/runwire", "nats": "library/nats",
+		"install": "library/runwire", "sidecar": "library/runwire", "agent": strings.Split(agentImage, ":")[0],
+	})
+}
+
+func TestSIGTERMEndsEachPartCleanly(t *testing.T) {
+	newNamespace(t).watchCounting(func() {
+		leases := expect.Must(kube.Watch(t.Context(), &coordinationv1.LeaseList{}, client.InNamespace(systemNamespace)))
+		defer leases.Stop()
+		for _, name := range []string{"controller", "streamer"} {
+			pod := readyPod(t, name)
+			restarts := pod.Status.ContainerStatuses[0].RestartCount
+			// The shell may end with its container, before it can answer.
+			_, _ = execute("", "kubectl", "--namespace", systemNamespace, "exec", pod.Name, "--", "sh", "-c", "kill 1")
+			expect.Eventually(t, "the "+name+" to start again", func() bool {
+				pod = readyPod(t, name)
+				return pod.Status.ContainerStatuses[0].RestartCount > restarts
+			})
+			expect.Same(t, "the "+name+"'s exit code", pod.Status.ContainerStatuses[0].LastTerminationState.Terminated.ExitCode, 0)
 		}
+		expect.Eventually(t, "the lead to be given up", func() bool {
+			select {
+			case change := <-leases.ResultChan():
+				lease, ok := change.Object.(*coordinationv1.Lease)
+				return ok && *lease.Spec.HolderIdentity == ""
+			default:
+				return false
+			}
+		})
+	})
+}
+
+func readyPod(t *testing.T, name string) (pod corev1.Pod) {
+	t.Helper()
+	expect.Eventually(t, "one "+name+" to be ready", func() bool {
+		pods, err := readyPods(t.Context(), systemNamespace, component(name))
+		if len(pods) > 0 {
+			pod = pods[0]
+		}
+		return err == nil && len(pods) == 1
+	})
+	return pod
+}
+
+func TestEachPartServesItsOwnMetricsAndLogsJSON(t *testing.T) {
+	t.Parallel()
+	own := map[string]string{"controller": "\nrunwire_nats_up ", "streamer": "\nrunwire_readers "}
+	for name := range own {
+		expect.Succeeds(t, func() error {
+			page, err := execute("", "kubectl", "get", "--raw", "/api/v1/namespaces/"+systemNamespace+"/services/runwire-"+name+"-metrics:metrics/proxy/metrics")
+			for owner, metric := range own {
+				if err == nil && strings.Contains(page, metric) != (owner == name) {
+					err = fmt.Errorf("only the %s should serve %q, and the %s has:\n%s", owner, metric, name, page)
+				}
+			}
+			return err
+		})
 		for line := range strings.Lines(logsOf(t, name)) {
 			var record struct{ Time, Level string }
 			if json.Unmarshal([]byte(line), &record) != nil || record.Time == "" || record.Level == "" {
@@ -99,99 +155,10 @@ func TestOneNamespaceOnThreeNATSServersOutlivesAServerAndTheLeader(t *testing.T)
 		system(t, "delete", "pods", leader, "runwire-nats-cluster-0")
 	})
 
-	if !may("controller", n.name, "get secrets") || may("controller", other.name, "get secrets") || may("streamer", other.name, "list agentruns") {
+	if !may(t, "controller", n.name, "get secrets") || may(t, "controller", other.name, "get secrets") || may(t, "streamer", other.name, "list agentruns") {
 		t.Error("runwire's rights are not those of one namespace")
 	}
 	if _, err := other.open(http.MethodGet, "/sandboxes/app/threads", "*/*", ""); err == nil || !strings.Contains(err.Error(), "serves only the namespace") {
 		t.Errorf("a request for another namespace gave %v", err)
-	}
-}
-
-func render(t *testing.T, flags ...string) string {
-	t.Helper()
-	return mustExecute(t, "", "helm", append([]string{"template", "runwire", chart, "--namespace", systemNamespace}, flags...)...)
-}
-
-func awaitRollout(t *testing.T) {
-	t.Helper()
-	system(t, "rollout", "status", "deployments,statefulsets", "--timeout="+patience.String())
-}
-
-// syncAsGitOps does what a GitOps tool does. It writes as Helm, so that Helm can take over afterwards.
-func syncAsGitOps(t *testing.T, flags ...string) {
-	t.Helper()
-	mustExecute(t, render(t, flags...), "kubectl", "apply", "--server-side", "--force-conflicts", "--field-manager=helm", "--filename=-")
-	awaitRollout(t)
-}
-
-func TestABackupRestoresAThreadInAnInstallMadeByGitOps(t *testing.T) {
-	n := newNamespace(t)
-	n.create(newSandbox("app", shell))
-	n.start("before", v1alpha1.AgentRunSpec{Sandbox: "app", ThreadID: "kept", Prompt: "echo remember $((6 * 7)) | tee note"})
-	n.awaitTranscript("app", "kept", "remember 42")
-	n.phase("before", v1alpha1.PhaseSucceeded)
-	backup := filepath.Join(t.TempDir(), "backup")
-	mustExecute(t, "", "../../hack/backup.sh", "save", backup)
-	rootKey := func() string {
-		return system(t, "get", "secret/runwire-credentials", "--output=jsonpath={.metadata.uid}")
-	}
-
-	t.Cleanup(func() {
-		if err := install("--take-ownership", "--force-conflicts"); err != nil {
-			t.Error(err)
-		}
-	})
-	n.kubectl("delete", "agentruns,sandboxes,pods", "--all", "--wait=false", "--grace-period=1")
-	mustExecute(t, "", "helm", "uninstall", "runwire", "--namespace", systemNamespace, "--cascade=foreground", "--wait")
-	system(t, "delete", "secret/runwire-credentials", "pvc/runwire-nats", "pvc/runwire-streamer")
-	syncAsGitOps(t)
-	mustExecute(t, "", "../../hack/backup.sh", "restore", backup)
-	restored := rootKey()
-	syncAsGitOps(t, "--set", "streamer.logRetention=25h")
-	if rootKey() != restored {
-		t.Error("an upgrade made a new root key")
-	}
-
-	n.create(newSandbox("app", shell))
-	n.start("after", v1alpha1.AgentRunSpec{Sandbox: "app", ThreadID: "kept", Prompt: "sed s/remember/recall/ note"})
-	if got := n.resultOf("after"); got != "recall 42" {
-		t.Errorf("the thread's file gave %q", got)
-	}
-	n.awaitTranscript("app", "kept", "remember 42", "recall 42")
-	if events := n.events("before"); events[len(events)-1].Type() != event.TypeRunFinished {
-		t.Errorf("the earlier run's log ends with %+v", events[len(events)-1])
-	}
-}
-
-func TestWhatValuesRender(t *testing.T) {
-	t.Parallel()
-	if first := render(t); first != render(t) || strings.Contains(first, "\nkind: Secret\n") || strings.Contains(first, "helm.sh/hook") {
-		t.Error("the chart renders differently each time, or has a Secret or a hook")
-	}
-	for values, c := range map[string]struct{ has, lacks []string }{
-		"nats.external.url=tls://nats.corp:4222,nats.external.egress.to[0].ipBlock.cidr=10.1.0.0/28,nats.replicas=3": {
-			has:   []string{"--nats-url=tls://nats.corp:4222", "--public-nats-url=tls://nats.corp:4222", "10.1.0.0/28", "--stream-replicas=3"},
-			lacks: []string{"runwire-nats"},
-		},
-		"image.repository=registry.corp/runwire,nats.image.repository=registry.corp/nats,imagePullSecrets[0].name=corp": {
-			has:   []string{"--image=registry.corp/runwire:", `--image-pull-secrets=[{\"name\":\"corp\"}]`, `imagePullSecrets: [{"name":"corp"}]`},
-			lacks: []string{`image: "nats`, `image: "runwire`},
-		},
-		"streamer.replicas=2,streamer.postgres.secretName=db": {has: []string{"kind: PodDisruptionBudget", "preStop"}, lacks: []string{"transcripts.db"}},
-		"monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=x": {
-			has: []string{"kind: ServiceMonitor", "alert: RunwireNATSIsDown", `"grafana_dashboard":"1"`, `"release":"x"`},
-		},
-	} {
-		manifests := render(t, "--set", values)
-		for _, text := range c.has {
-			if !strings.Contains(manifests, text) {
-				t.Errorf("with %s, %s is missing", values, text)
-			}
-		}
-		for _, text := range c.lacks {
-			if strings.Contains(manifests, text) {
-				t.Errorf("with %s, %s is there", values, text)
-			}
-		}
 	}
 }

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,32 +12,31 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/test/expect"
 )
+
+// newCertificate returns a host's chain and key, and the private CA that signed it.
+func newCertificate(t *testing.T, host string) (chain, key, ca string) {
+	t.Helper()
+	chainPEM, keyPEM, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+	expect.NoError(t, err)
+	chain = string(chainPEM)
+	return chain, string(keyPEM), chain[strings.LastIndex(chain, "-----BEGIN"):]
+}
 
 func TestAProxyAndAPrivateCAReachEveryConnection(t *testing.T) {
 	const password = "dummy-proxy-password"
 	f := newNamespace(t).startFixtures()
-	chain, key, err := cert.GenerateSelfSignedCertKey("corp.test", nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ca := string(chain[strings.LastIndex(string(chain), "-----BEGIN"):])
-	f.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "company"}, Data: map[string][]byte{"tls.crt": chain, "tls.key": key}})
+	chain, key, ca := newCertificate(t, "corp.test")
+	f.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "company"}, StringData: map[string]string{"tls.crt": chain, "tls.key": key}})
 	f.kubectl("apply", "--filename=testdata/company.yaml")
 	f.kubectl("wait", "pod/company", "--for=condition=Ready", "--timeout="+patience.String())
 	address := f.kubectl("get", "pod/company", "--output=jsonpath={.status.podIP}")
 
-	login := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, GenerateName: "proxy-"},
-		StringData: map[string]string{"username": "runwire", "password": password + "\n"},
-	}
-	if err := kube.Create(t.Context(), login); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = kube.Delete(context.Background(), login) })
+	login := systemSecret(t, map[string]string{"username": "runwire", "password": password + "\n"})
 	upgrade(t, "--set-literal", "caBundle="+ca, "--set-json", fmt.Sprintf(
 		`proxy={"url": "http://%s:3128", "secretName": %q, "noProxy": ["fixtures"], "egress": {"to": [{"namespaceSelector": {}, "podSelector": {"matchLabels": {"app": "company"}}}], "ports": [{"port": 3128}]}}`,
-		address, login.Name))
+		address, login))
 
 	sandbox := f.sandbox("app", withModel(shell, "https://corp.test:8001"))
 	sandbox.Spec.Workspace.Git.URL, sandbox.Spec.Network.Internet = "https://corp.test:8000/app.git", nil

@@ -14,12 +14,12 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	runwire "runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestTwoReplicasOnPostgreSQLSurviveLosingOne(t *testing.T) {
@@ -55,19 +55,11 @@ func TestTwoReplicasOnPostgreSQLSurviveLosingOne(t *testing.T) {
 			}
 		})
 	}
-	until := func(what string, done func() bool) {
-		eventually(t, func() error {
-			if !done() {
-				return fmt.Errorf("not yet: %s", what)
-			}
-			return nil
-		})
-	}
-	until("both readers have text", func() bool { return min(deltas[0].Load(), deltas[1].Load()) > 10 })
-	mustExecute(t, "", "kubectl", "--namespace", systemNamespace, "delete", "pod", pods[0].Name, "--force", "--grace-period=0")
-	until("the first reader has moved", func() bool { return dials[0].Load() > 1 })
+	expect.Eventually(t, "both readers have text", func() bool { return min(deltas[0].Load(), deltas[1].Load()) > 10 })
+	system(t, "delete", "pod", pods[0].Name, "--force", "--grace-period=0")
+	expect.Eventually(t, "the first reader has moved", func() bool { return dials[0].Load() > 1 })
 	before := deltas[0].Load()
-	until("it has more text", func() bool { return deltas[0].Load() > before+10 })
+	expect.Eventually(t, "it has more text", func() bool { return deltas[0].Load() > before+10 })
 	n.kubectl("patch", "agentrun", "count", "--type=merge", `--patch={"spec":{"cancel":true}}`)
 	readers.Wait()
 	if !slices.Equal(streams[0], streams[1]) || !strings.Contains(streams[0][len(streams[0])-1], `"cancelled"`) {
@@ -80,10 +72,13 @@ func TestTwoReplicasOnPostgreSQLSurviveLosingOne(t *testing.T) {
 	for _, address := range addresses {
 		c := n.client()
 		c.URL = "http://" + address
-		transcript, err := c.Messages(t.Context(), "shell", "t", runwire.Paging{})
-		if err != nil || len(transcript.Messages) != 2 || transcript.Messages[1].Content != said.String() {
-			t.Errorf("got %+v, %v; want the prompt and %q", transcript, err, said.String())
-		}
+		expect.Succeeds(t, func() error {
+			transcript, err := c.Messages(t.Context(), "shell", "t", runwire.Paging{})
+			if err == nil && (len(transcript.Messages) != 2 || transcript.Messages[1].Content != said.String()) {
+				err = fmt.Errorf("got %+v, want the prompt and %q", transcript, said.String())
+			}
+			return err
+		})
 	}
 	stored := n.kubectl("exec", "postgres", "--", "psql", "--username=postgres", "--tuples-only", "--command=SELECT COUNT(*) FROM runs WHERE name = 'count'")
 	if strings.TrimSpace(stored) != "1" {
@@ -94,21 +89,14 @@ func TestTwoReplicasOnPostgreSQLSurviveLosingOne(t *testing.T) {
 func startReplicas(t *testing.T, n *namespace) ([]string, []corev1.Pod) {
 	n.kubectl("apply", "--filename=testdata/postgres.yaml")
 	n.kubectl("wait", "pod/postgres", "--for=condition=Ready", "--timeout="+patience.String())
-	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: systemNamespace, Name: n.name},
-		StringData: map[string]string{"uri": "postgres://postgres:test@postgres." + n.name + "/postgres\n"},
-	}
-	if err := kube.Create(t.Context(), secret); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = kube.Delete(context.Background(), secret) })
-	upgrade(t, "--set", "streamer.replicas=2,streamer.postgres.secretName="+secret.Name)
+	secret := systemSecret(t, map[string]string{"uri": "postgres://postgres:test@postgres." + n.name + "/postgres\n"})
+	upgrade(t, "--set", "streamer.replicas=2,streamer.postgres.secretName="+secret)
 	return awaitReplicas(t)
 }
 
 // awaitReplicas returns an address for each of the two streamer pods.
 func awaitReplicas(t *testing.T) (addresses []string, pods []corev1.Pod) {
-	eventually(t, func() (err error) {
+	expect.Succeeds(t, func() (err error) {
 		pods, err = readyPods(t.Context(), systemNamespace, component("streamer"))
 		if len(pods) != 2 || pods[0].Labels["pod-template-hash"] != pods[1].Labels["pod-template-hash"] {
 			return fmt.Errorf("%d streamers are ready (%w)", len(pods), err)
@@ -116,7 +104,7 @@ func awaitReplicas(t *testing.T) (addresses []string, pods []corev1.Pod) {
 		return nil
 	})
 	for _, pod := range pods {
-		mustExecute(t, "", "kubectl", "--namespace", systemNamespace, "label", "--overwrite", "pod", pod.Name, "replica="+pod.Name)
+		system(t, "label", "--overwrite", "pod", pod.Name, "replica="+pod.Name)
 		addresses = append(addresses, forward(t, systemNamespace, client.MatchingLabels{"replica": pod.Name}, 8080))
 	}
 	return addresses, pods

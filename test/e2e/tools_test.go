@@ -10,7 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,6 +17,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/harness/harnesstest"
+	"runwire.dev/runwire/test/expect"
 )
 
 //go:embed testdata/tool-server.mjs
@@ -102,9 +102,7 @@ func everyTool(f *fixtures, harness v1alpha1.HarnessName) []event.Event {
 		"weather: Sunny in Oslo", "denied: This call was not run: the Sandbox's policy denies it by the rule shell(cat).", "ran",
 		"denied: This call was not run: it needs approval, and the user refused it.", "pick_colour: teal", `execute_typescript: {"success":true,"result":"Sunny in Bergen`,
 	}
-	if diff := cmp.Diff(want, callsIn(events)); diff != "" {
-		f.t.Errorf("-want +got:\n%s", diff)
-	}
+	expect.Same(f.t, "the calls", callsIn(events), want)
 	if patch := f.get("/runs/a/patch"); !strings.Contains(patch, "asked.txt") || strings.Contains(patch, "written.txt") {
 		f.t.Errorf("only the approved call should have left a file:\n%s", patch)
 	}
@@ -184,8 +182,8 @@ func TestAnApprovalOutlastsRestarts(t *testing.T) {
 	n.create(sandbox)
 	n.start("a", v1alpha1.AgentRunSpec{Sandbox: "agent", Prompt: `runwire-tool execute_typescript '{"typescriptCode":"return 6 * 7"}'`})
 	id := n.question("a", 0).ID
-	mustExecute(t, "", "kubectl", "--namespace", systemNamespace, "delete", "pods", "--selector=app.kubernetes.io/component in (controller,streamer,nats)")
-	eventually(t, func() error {
+	system(t, "delete", "pods", "--selector=app.kubernetes.io/component in (controller,streamer,nats)")
+	expect.Succeeds(t, func() error {
 		response, err := n.open(http.MethodPost, "/runs/a/answers/"+id, "*/*", `{"approved":true}`)
 		if err != nil {
 			return err
@@ -195,4 +193,5 @@ func TestAnApprovalOutlastsRestarts(t *testing.T) {
 	if result := n.phase("a", v1alpha1.PhaseSucceeded).Status.Result; !strings.Contains(result, `"result":42`) {
 		t.Errorf("the approved call gave %q", result)
 	}
+	awaitRollout(t)
 }
