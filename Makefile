@@ -64,7 +64,7 @@ e2e-deps: ## Fetch all that the end-to-end tests need from the network
 	done
 
 e2e: ## Run the end-to-end tests on the cluster in KUBECONFIG (see test/e2e/README.md)
-	go test -tags e2e -count=1 -parallel 4 -timeout 20m ./test/e2e/... ./streamer/...
+	go test -tags e2e -count=1 -parallel 4 -timeout 20m ./test/e2e/... ./streamer/internal/store
 
 # Apart from e2e, as Chromium drops its requests when a network interface comes or goes, as a pod's does.
 browser: ## Test the web page in Chromium, on local mode
