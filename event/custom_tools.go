@@ -21,6 +21,16 @@ type ApprovalRequested struct {
 	ToolName   string          `json:"toolName"`
 	Input      json.RawMessage `json:"input"`
 	Approval   Approval        `json:"approval"`
+	// ServerID names the Sandbox's MCP server that has the tool, if one has.
+	ServerID string `json:"serverId,omitempty"`
+}
+
+// QualifiedTool names a tool as SERVER/NAME, as a policy's rules do, or by its name alone if it has no server.
+func QualifiedTool(server, name string) string {
+	if server == "" {
+		return name
+	}
+	return server + "/" + name
 }
 
 // Approval names the question to answer. NeedsApproval is always true.

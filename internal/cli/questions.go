@@ -49,7 +49,7 @@ func (q *questions) observe(e event.Event) {
 	case *event.Custom:
 		switch v := e.Value.(type) {
 		case event.ApprovalRequested:
-			q.open = append(q.open, question{v.Approval.ID, v.ToolCallID, v.ToolName, true})
+			q.open = append(q.open, question{v.Approval.ID, v.ToolCallID, event.QualifiedTool(v.ServerID, v.ToolName), true})
 		case event.ToolInputAvailable:
 			q.open = append(q.open, question{v.ToolCallID, v.ToolCallID, v.ToolName, false})
 		}

@@ -171,7 +171,7 @@ func (p *Printer) custom(e *event.Custom) {
 			p.omitted(file.Path, file.Reason)
 		}
 	case event.ApprovalRequested:
-		p.question(fmt.Sprintf("%s needs approval (%s)", v.ToolName, v.Approval.ID), v.Input)
+		p.question(fmt.Sprintf("%s needs approval (%s)", event.QualifiedTool(v.ServerID, v.ToolName), v.Approval.ID), v.Input)
 	case event.ToolInputAvailable:
 		p.question(fmt.Sprintf("%s waits for its result (%s)", v.ToolName, v.ToolCallID), v.Input)
 	case event.Console:

@@ -26,8 +26,9 @@ type Call struct {
 	// ID is the toolCallId that the call's events belong to.
 	ID   string
 	Args json.RawMessage
-	name string
-	turn *Turn
+	// name is the tool's own, and server that of the MCP server that has it, if one has.
+	name, server string
+	turn         *Turn
 }
 
 // Emit sends an event about the call.
@@ -36,7 +37,7 @@ func (c *Call) Emit(value event.Value) { c.turn.emit(event.NewCustom(value)) }
 // Invoke calls another tool on this call's behalf, under the policy. It shows as a call of its
 // own only if it has to be approved.
 func (c *Call) Invoke(ctx context.Context, tool *Tool, args json.RawMessage) *mcp.CallToolResult {
-	t, inner := c.turn, &Call{ID: c.ID, Args: objectOr(args), name: tool.Name, turn: c.turn}
+	t, inner := c.turn, &Call{ID: c.ID, Args: objectOr(args), name: tool.Name, server: tool.Server, turn: c.turn}
 	decision := t.judge(tool)
 	if decision.Verdict == policy.Ask {
 		t.mu.Lock()
@@ -57,7 +58,7 @@ func (t *Turn) judge(tool *Tool) policy.Decision {
 }
 
 func (t *Turn) serve(ctx context.Context, tool *Tool, args json.RawMessage) *mcp.CallToolResult {
-	call := &Call{Args: objectOr(args), name: tool.Name, turn: t}
+	call := &Call{Args: objectOr(args), name: tool.Name, server: tool.Server, turn: t}
 	t.mu.Lock()
 	if t.Announces {
 		t.await(ctx, announcePatience, func() bool { return t.view.announced[tool] > 0 })

@@ -76,7 +76,8 @@ func (t *Turn) ask(ctx context.Context, id string, call *Call, notice event.Valu
 	_, approval := notice.(event.ApprovalRequested)
 	q := &question{done: make(chan struct{}), Question: control.Question{
 		ID: id, Approval: approval,
-		Tool: cut(config.Redact(call.name), maxToolBytes), Input: cut(config.Redact(string(call.Args)), maxInputBytes),
+		Tool:  cut(config.Redact(event.QualifiedTool(call.server, call.name)), maxToolBytes),
+		Input: cut(config.Redact(string(call.Args)), maxInputBytes),
 	}}
 	t.mu.Lock()
 	// A chat client's run ends at the notice, and nothing may be open then.
@@ -128,7 +129,9 @@ func (t *Turn) permit(ctx context.Context, call *Call, decision policy.Decision)
 		return "This call was not run: the Sandbox's policy denies it by " + decision.Reason + "."
 	case policy.Ask:
 		id := "ap-" + strings.ToLower(rand.Text()[:12])
-		notice := event.ApprovalRequested{ToolCallID: call.ID, ToolName: call.name, Input: call.Args, Approval: event.Approval{ID: id, NeedsApproval: true}}
+		notice := event.ApprovalRequested{
+			ToolCallID: call.ID, ToolName: call.name, ServerID: call.server, Input: call.Args, Approval: event.Approval{ID: id, NeedsApproval: true},
+		}
 		if _, unanswered := t.ask(ctx, id, call, notice); unanswered != "" {
 			return "This call was not run: it needs approval, and " + unanswered + "."
 		}

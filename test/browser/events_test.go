@@ -97,10 +97,10 @@ func TestToolsAndCodeMode(t *testing.T) {
 			event.ExecutionFinished{Success: true, DurationMs: 15}),
 		[]event.Event{event.NewToolResult("code", `{"success":true}`, false)},
 		call("ask", "Bash", `{"command":"make clean"}`),
-		custom(event.ApprovalRequested{ToolCallID: "ask", ToolName: "Bash", Input: json.RawMessage(`{"command":"make clean"}`), Approval: event.Approval{ID: "a", NeedsApproval: true}}),
+		custom(event.ApprovalRequested{ToolCallID: "ask", ToolName: "Bash", ServerID: "build", Input: json.RawMessage(`{"command":"make clean"}`), Approval: event.Approval{ID: "a", NeedsApproval: true}}),
 	)...)
 	p.shows(".console", `external_query({"table":"orders"})`, "gave [7,9] in 12 ms", "2 late", "Finished in 15 ms")
-	p.shows(".card.waiting", "make clean", "Approve", "Deny")
+	p.shows(".card.waiting", "make clean", "MCP server build", "Approve", "Deny")
 	p.shows("#status", "Waiting")
 	p.screenshot("tools")
 	if p.count(".reasoning .text") > 0 {

@@ -33,7 +33,7 @@ func (s *session) asks(nth int) string {
 		return len(found) == nth
 	}, s)
 	id := found[nth-1][1]
-	s.shows("Allow drop (" + id + ")? [y/n]")
+	s.shows("Allow db/drop (" + id + ")? [y/n]")
 	return id
 }
 
@@ -62,7 +62,7 @@ func TestAnswer(t *testing.T) {
 	u.askBeforeDrop()
 	run := u.Run("a", drop+"runwire-tool pick '{}'", func(spec *v1alpha1.AgentRunSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "pick"}} })
 	id := run.Shows(v1alpha1.ReasonWaiting, "drop").Status.Questions[0].ID
-	u.Eventually("the log to have the question", func() bool { return strings.Contains(u.runs(`rw logs a`), "? drop needs approval ("+id+")") })
+	u.Eventually("the log to have the question", func() bool { return strings.Contains(u.runs(`rw logs a`), "? db/drop needs approval ("+id+")") })
 	u.has(u.runs(`rw logs a`), "runwire answer a "+id+" yes|no")
 	u.has(u.exits(1, `rw answer a other yes`), `no question with the id "other"`, "drop waits. To answer: runwire answer a "+id+" yes|no")
 	u.has(u.exits(1, `rw answer a "$1" --result done`, id), "is an approval; give yes or no")

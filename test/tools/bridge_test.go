@@ -54,11 +54,7 @@ func TestASlowRestartedOrDeadServerHoldsNoRunUp(t *testing.T) {
 
 func TestToolsOfOneNameStayApart(t *testing.T) {
 	t.Parallel()
-	s, server := withTools(t, func(spec *sandboxSpec) {
-		spec.Tools.MCP = append(spec.Tools.MCP, spec.Tools.MCP[0])
-		spec.Tools.MCP[1].Name = "prod"
-		spec.Policy.Deny = rules{"tool(prod/*)"}
-	})
+	s, server := withTools(t, withTwinServer("prod"), func(spec *sandboxSpec) { spec.Policy.Deny = rules{"tool(prod/*)"} })
 	run := s.Run("a", call("prod_drop", none)+call("drop", none)).Succeeds()
 	equal(t, outline(run), []string{"call drop", "result output-error denied", "call drop", "result"})
 	holds(t, run.Text(), "the rule tool(prod/*)")
@@ -78,9 +74,7 @@ func TestSetupAndTheAgentEmitEventsButNotTheCatalogues(t *testing.T) {
 
 func TestARuleMatchesAnyNameOfATool(t *testing.T) {
 	t.Parallel()
-	s, server := withTools(t, func(spec *sandboxSpec) {
-		spec.Tools.MCP = append(spec.Tools.MCP, spec.Tools.MCP[0])
-		spec.Tools.MCP[1].Name = "v"
+	s, server := withTools(t, withTwinServer("v"), func(spec *sandboxSpec) {
 		spec.Policy.Deny = rules{"tool(v_weather)", "tool(external_drop)", "tool(mcp__runwire__fail)", "tool(snippet_no*)", "tool(run*)"}
 		spec.Policy.Ask = rules{"tool(snippet_ask)"}
 	})

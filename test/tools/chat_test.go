@@ -103,7 +103,7 @@ func TestAChatIsCutAtEachQuestion(t *testing.T) {
 	notice, paused := frames[len(frames)-2], frames[len(frames)-1]
 	interrupt := paused.Get("chunk.outcome.interrupts.0")
 	equal(t, interrupt.Get("id").Str, notice.Get("chunk.value.approval.id").Str)
-	holds(t, interrupt.Raw, `"interruptedRunId":"r1"`, "sha256:ed82fe780755de70bdc8e477ffff9696d7dd16dd9b328a62a9d2d85525ba6b96")
+	holds(t, interrupt.Raw, `"message":"Run db/drop?"`, `"interruptedRunId":"r1"`, "sha256:ed82fe780755de70bdc8e477ffff9696d7dd16dd9b328a62a9d2d85525ba6b96")
 	equal(t, joined(chat(s, "", notice.Get("id").Str, first)), paused.Raw+"\n")
 	equal(t, joined(chat(s, "?runId=r1", paused.Get("id").Str, nil)), "")
 

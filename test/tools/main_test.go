@@ -43,6 +43,14 @@ func withTools(t *testing.T, edits ...func(*sandboxSpec)) (*scene.Scene, *toolse
 
 func askBeforeDrop(spec *sandboxSpec) { spec.Policy.Ask = rules{"tool(drop)"} }
 
+// withTwinServer adds a server of that name with the same tools as db.
+func withTwinServer(name string) func(*sandboxSpec) {
+	return func(spec *sandboxSpec) {
+		spec.Tools.MCP = append(spec.Tools.MCP, spec.Tools.MCP[0])
+		spec.Tools.MCP[1].Name = name
+	}
+}
+
 func withColourPicker(spec *runSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "pick_colour"}} }
 
 func withSchema(schema string) func(*runSpec) {

@@ -17,7 +17,7 @@ func TestAnApprovalOutlastsTheController(t *testing.T) {
 	run := s.Run("a", call("drop", none))
 	q := question(run, "drop")
 	equal(t, run.Status.Phase, v1alpha1.PhaseWaiting)
-	equal(t, q, v1alpha1.Question{ID: q.ID, Kind: v1alpha1.QuestionApproval, Tool: "drop", Input: "{}", Deadline: q.Deadline})
+	equal(t, q, v1alpha1.Question{ID: q.ID, Kind: v1alpha1.QuestionApproval, Tool: "db/drop", Input: "{}", Deadline: q.Deadline})
 	equal(t, server.Drops.Load(), 0)
 
 	s.Must(s.StopController())
@@ -26,7 +26,7 @@ func TestAnApprovalOutlastsTheController(t *testing.T) {
 	equal(t, outline(run.Prints("dropped\n")), []string{"call drop", "approval-requested", "result"})
 	equal(t, scene.Values[event.ApprovalRequested](run)[0].Approval.ID, q.ID)
 	equal(t, run.Status.Questions, nil)
-	equal(t, run.Status.Answers, []v1alpha1.SettledQuestion{{ID: q.ID, Tool: "drop", Outcome: "Approved", By: "field manager tools.test"}})
+	equal(t, run.Status.Answers, []v1alpha1.SettledQuestion{{ID: q.ID, Tool: "db/drop", Outcome: "Approved", By: "field manager tools.test"}})
 }
 
 func TestNoAnswerMeansNo(t *testing.T) {
@@ -71,4 +71,20 @@ func TestAClientToolWaitsForItsResult(t *testing.T) {
 	answer(s, run, q.ID, v1alpha1.Answer{Result: new("teal")})
 	equal(t, outline(run.Prints("teal\n")), []string{"call pick_colour", "tool-input-available", "result"})
 	holds(t, s.Run("b", call("pick_colour", none)+"true", scene.InThread("t")).Succeeds().Text(), "no tool is on offer")
+}
+
+func TestAnApprovalNamesTheToolsServer(t *testing.T) {
+	t.Parallel()
+	s, _ := withTools(t, askBeforeDrop, withTwinServer("prod"))
+	run := s.Run("a", call("drop", none)+execute("await external_prod_drop({})"))
+	for _, tool := range []string{"db/drop", "prod/drop"} {
+		q := question(run, tool)
+		equal(t, q.Tool, tool)
+		answer(s, run, q.ID, v1alpha1.Answer{Approved: new(true)})
+	}
+	var asked []string
+	for _, request := range scene.Values[event.ApprovalRequested](run.Succeeds()) {
+		asked = append(asked, request.ToolName+" of "+request.ServerID)
+	}
+	equal(t, asked, []string{"drop of db", "drop of prod"})
 }

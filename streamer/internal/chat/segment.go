@@ -149,7 +149,7 @@ func (s Segment) interrupt(q *runs.Question) event.Interrupt {
 		input = json.RawMessage("{}")
 	}
 	return event.Interrupt{
-		ID: q.ID, Reason: "tool_call", Message: "Run " + q.Tool + "?", ToolCallID: q.CallID, ResponseSchema: json.RawMessage(approvalSchema),
+		ID: q.ID, Reason: "tool_call", Message: "Run " + event.QualifiedTool(q.Server, q.Tool) + "?", ToolCallID: q.CallID, ResponseSchema: json.RawMessage(approvalSchema),
 		Metadata: event.JSON(approvalMetadata{Kind: "approval", ToolName: q.Tool, Input: input, Binding: approvalBinding{
 			Version: 1, Kind: "tool-approval", InterruptID: q.ID, InterruptedRunID: s.RunID, ToolName: q.Tool, ToolCallID: q.CallID, OriginalArgs: input,
 			InputSchemaHash: hash("undefined"), ApprovalSchemaHash: hash(`{"approve":null,"reject":null}`), ResponseSchemaHash: hash(approvalSchema),

@@ -23,6 +23,7 @@ type Question struct {
 	// Number is that of its notice in the log.
 	Number           uint64
 	ID, CallID, Tool string
+	Server           string
 	Input            json.RawMessage
 	Approval         bool
 	// Settled is set once the question waits no more.
@@ -41,7 +42,7 @@ func QuestionIn(entry runlog.Entry) *Question {
 	}
 	value := gjson.GetBytes(entry.Data, "value")
 	q := &Question{
-		Number: entry.Number, CallID: value.Get("toolCallId").Str, Tool: value.Get("toolName").Str,
+		Number: entry.Number, CallID: value.Get("toolCallId").Str, Tool: value.Get("toolName").Str, Server: value.Get("serverId").Str,
 		Input: json.RawMessage(value.Get("input").Raw), Approval: approval,
 	}
 	if q.ID = q.CallID; approval {

@@ -142,7 +142,7 @@ export class Turn {
       case 'file.changed':
         return this.files.setPatch(this.count, value.diff, metadata?.runwire?.omitted);
       case 'approval-requested':
-        return this.#ask(value, {id: value.approval.id, approval: true});
+        return this.#ask(value, {id: value.approval.id, approval: true, server: value.serverId});
       case 'tool-input-available':
         return this.#ask(value, {id: value.toolCallId});
       case 'ui-resource': {

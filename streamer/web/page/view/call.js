@@ -56,9 +56,10 @@ function consoleLines(call) {
 }
 
 function approval(call) {
+  const {server} = call.question;
   const reply = approved => action(() => answer(call, {approved}));
   return el('div', {class: 'question', key: 'question', role: 'group', 'aria-label': 'Approval'},
-    el('span', {}, 'The agent needs your approval.'),
+    el('span', {}, server ? `The agent needs your approval for this call to the MCP server ${server}.` : 'The agent needs your approval.'),
     el('button', {type: 'button', class: 'deny', onclick: reply(false)}, 'Deny'),
     el('button', {type: 'button', class: 'approve primary', onclick: reply(true)}, 'Approve'));
 }
