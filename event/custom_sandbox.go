@@ -10,7 +10,7 @@ type SessionID struct {
 	SessionID string `json:"sessionId"`
 }
 
-// SandboxPhase is what a run waits for before its agent starts.
+// SandboxPhase is what a run waits for.
 type SandboxPhase string
 
 // The phases, in the order that a run can pass through them.
@@ -21,9 +21,11 @@ const (
 	PhaseRestoring SandboxPhase = "restoring"
 	PhaseSetup     SandboxPhase = "setup"
 	PhaseReady     SandboxPhase = "ready"
+	// PhaseRetrying comes after PhaseReady, each time that a model call fails in a way that agents try again.
+	PhaseRetrying SandboxPhase = "retrying"
 )
 
-// SandboxStatus is progress while a run waits for its agent.
+// SandboxStatus is progress while a run waits for its agent, or its agent for the model.
 type SandboxStatus struct {
 	Phase   SandboxPhase `json:"phase"`
 	Message string       `json:"message"`

@@ -81,7 +81,7 @@ func (t *turn) remember(e event.Event) {
 	case *event.Custom:
 		switch value := e.Value.(type) {
 		case event.SandboxStatus:
-			t.prompted = value.Phase == event.PhaseReady
+			t.prompted = t.prompted || value.Phase == event.PhaseReady
 		case event.SessionID:
 			t.ending.Left.SessionID = value.SessionID
 		case event.FileChanged:

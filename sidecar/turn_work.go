@@ -165,7 +165,7 @@ func (t *turn) runAgent(ctx context.Context) error {
 	}
 	counted := func() []event.Usage { return nil }
 	if p.proxy != nil {
-		counted = p.proxy.Begin(t.job.MaxTokens, t.stopFor)
+		counted = p.proxy.Begin(t.job.MaxTokens, t.stopFor, p.tellRun)
 	}
 
 	t.prompted = true

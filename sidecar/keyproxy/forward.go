@@ -155,14 +155,24 @@ func (c *call) inspectError(response *http.Response) error {
 		c.run.fail(event.Failf(event.CodeModelKeyRejected,
 			"%s rejected the model key; check the Secret that harness.apiKey names. It said: %s", c.proxy.base.Host, said))
 	}
+	if status := response.StatusCode; status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
+		if wait := response.Header.Get("Retry-After"); wait != "" {
+			said += fmt.Sprintf(" (Retry-After: %.40s)", wait)
+		}
+		c.run.setback(said)
+	}
 	return nil
 }
 
 func (c *call) failed(w http.ResponseWriter, request *http.Request, err error) {
 	cause := c.proxy.secrets.hide(err.Error())
-	if request.Context().Err() == nil && c.route.generates && (errors.Is(err, errUnusable) || !c.connected.Load() || c.run.dropped()) {
+	switch {
+	case request.Context().Err() != nil || !c.route.generates:
+	case errors.Is(err, errUnusable) || !c.connected.Load() || c.run.dropped():
 		c.run.fail(event.Failf(event.CodeModelUnreachable,
 			"the model at %s cannot be reached; check harness.baseURL, and that the Sandbox's network allows it: %s", c.proxy.base.Host, cause))
+	default:
+		c.run.setback("the connection broke (" + cause + ")")
 	}
 	refuse(w, http.StatusBadGateway, cause)
 }

@@ -15,7 +15,7 @@ func FuzzAnAnswerCostsTheSameAndShowsNoKeyHoweverItArrives(f *testing.F) {
 	f.Add(`{"usage":{"prompt_tokens":1},"text":"dummy/key-`, `"}`)
 	f.Fuzz(func(t *testing.T, before, after string) {
 		read := func(body io.Reader) (string, event.Usage) {
-			m := newMeter(io.NopCloser(body), &call{run: newRun(0, func(*event.RunError) {})})
+			m := newMeter(io.NopCloser(body), &call{run: newRun(0, func(*event.RunError) {}, nil)})
 			defer m.call.run.end()
 			text, _ := io.ReadAll(&hidingReader{ReadCloser: m, secrets: secretsOf(key, nil)})
 			return string(text), m.counted

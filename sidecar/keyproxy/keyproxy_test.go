@@ -28,13 +28,14 @@ type rig struct {
 	t        testing.TB
 	provider *httptest.Server
 	failures chan *event.RunError
+	notices  chan event.Value
 	end      func() []event.Usage
 }
 
 // newRig takes cfg.BaseURL as a path on the provider.
 func newRig(t testing.TB, cfg keyproxy.Config, maxTokens int64, provider http.HandlerFunc) *rig {
 	t.Helper()
-	r := &rig{t: t, provider: httptest.NewServer(provider), failures: make(chan *event.RunError, 2)}
+	r := &rig{t: t, provider: httptest.NewServer(provider), failures: make(chan *event.RunError, 2), notices: make(chan event.Value, 10)}
 	t.Cleanup(r.provider.Close)
 	cfg.BaseURL = r.provider.URL + cfg.BaseURL
 	var err error
@@ -42,7 +43,7 @@ func newRig(t testing.TB, cfg keyproxy.Config, maxTokens int64, provider http.Ha
 		t.Fatal(err)
 	}
 	t.Cleanup(r.Close)
-	r.end = r.Begin(maxTokens, func(err *event.RunError) { r.failures <- err })
+	r.end = r.Begin(maxTokens, func(err *event.RunError) { r.failures <- err }, func(notice event.Value) { r.notices <- notice })
 	return r
 }
 
@@ -280,6 +281,32 @@ func TestProviderErrors(t *testing.T) {
 				t.Errorf("the provider got %d calls, want %d", calls.Load(), len(c.statuses))
 			}
 		})
+	}
+}
+
+func TestACallThatWillBeTriedAgainIsExplained(t *testing.T) {
+	const dropped = 0
+	for status, want := range map[int]string{
+		200: "", 400: "", 401: "", dropped: "the connection broke",
+		429: "429 busy for ****************** (Retry-After: 30)", 500: "500 busy", 529: "529 busy",
+	} {
+		r := newRig(t, keyproxy.Config{Key: key}, 0, func(w http.ResponseWriter, _ *http.Request) {
+			if status == dropped {
+				panic(http.ErrAbortHandler)
+			}
+			w.Header().Set("Retry-After", "30")
+			w.WriteHeader(status)
+			fmt.Fprintf(w, `{"error":{"message":"busy for %s"}}`, key)
+		})
+		r.post("/v1/messages/count_tokens") // no agent waits long for this
+		r.post("/v1/messages")
+		var got event.SandboxStatus
+		if len(r.notices) > 0 {
+			got = (<-r.notices).(event.SandboxStatus)
+		}
+		if (got.Phase == event.PhaseRetrying) != (want != "") || !strings.Contains(got.Message, want) || len(r.notices) > 0 {
+			t.Errorf("status %d gave %+v and %d more, want one with %q", status, got, len(r.notices), want)
+		}
 	}
 }
 

@@ -21,6 +21,7 @@ type run struct {
 	cancel    context.CancelFunc
 	maxTokens int64
 	onFail    func(*event.RunError)
+	explain   func(event.Value)
 
 	mu                sync.Mutex // guards the rest
 	over              bool
@@ -31,9 +32,9 @@ type run struct {
 	lastError         string
 }
 
-func newRun(maxTokens int64, fail func(*event.RunError)) *run {
+func newRun(maxTokens int64, fail func(*event.RunError), explain func(event.Value)) *run {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &run{ctx: ctx, cancel: cancel, maxTokens: maxTokens, onFail: fail}
+	return &run{ctx: ctx, cancel: cancel, maxTokens: maxTokens, onFail: fail, explain: explain}
 }
 
 func (r *run) isOver() bool {
@@ -57,6 +58,13 @@ func (r *run) fail(err *event.RunError) {
 	r.mu.Unlock()
 	if first {
 		r.onFail(err)
+	}
+}
+
+// setback tells the run's readers why the agent may now be silent.
+func (r *run) setback(cause string) {
+	if !r.isOver() {
+		r.explain(event.SandboxStatus{Phase: event.PhaseRetrying, Message: "A model call failed, and the agent may try again: " + cause})
 	}
 }
 

@@ -96,10 +96,12 @@ func TestToolsAndCodeMode(t *testing.T) {
 			event.Console{Level: "warn", Message: "2 late"},
 			event.ExecutionFinished{Success: true, DurationMs: 15}),
 		[]event.Event{event.NewToolResult("code", `{"success":true}`, false)},
+		custom(event.SandboxStatus{Phase: event.PhaseRetrying, Message: "429 Slow down"}),
 		call("ask", "Bash", `{"command":"make clean"}`),
 		custom(event.ApprovalRequested{ToolCallID: "ask", ToolName: "Bash", ServerID: "build", Input: json.RawMessage(`{"command":"make clean"}`), Approval: event.Approval{ID: "a", NeedsApproval: true}}),
 	)...)
 	p.shows(".console", `external_query({"table":"orders"})`, "gave [7,9] in 12 ms", "2 late", "Finished in 15 ms")
+	p.shows("#feed", "Waiting for the model", "429 Slow down")
 	p.shows(".card.waiting", "make clean", "MCP server build", "Approve", "Deny")
 	p.shows("#status", "Waiting")
 	p.screenshot("tools")

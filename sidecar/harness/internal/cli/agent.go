@@ -103,7 +103,7 @@ func (a *agent) Run(ctx context.Context, turn harness.Turn, emit func(event.Even
 	if failure.Code == event.CodeModelError && a.cfg.ProviderError != nil {
 		said := a.cfg.ProviderError()
 		if _, message, _ := strings.Cut(said, " "); !strings.Contains(failure.Message, message) {
-			failure.Message += ". The provider said: " + said
+			failure.Message = strings.TrimSuffix(failure.Message, ".") + ". The provider said: " + said
 		}
 	}
 	return result, failure

@@ -127,6 +127,7 @@ export class Turn {
   #custom({name, value, metadata}) {
     switch (name) {
       case 'sandbox.status':
+        if (value.phase === 'retrying') return this.#addWork('note', {name: 'Waiting for the model', text: value.message});
         this.#progress ??= this.#add('progress', {output: ''});
         change(this.#progress, {message: value.message || value.phase});
         return value.phase === 'ready' && this.status === 'Pending' && this.#begin();
