@@ -80,6 +80,8 @@ const (
 	OmitTooLarge   OmitReason = "too-large"
 	// OmitInvalidPath is for a name that git refuses, such as ".GIT".
 	OmitInvalidPath OmitReason = "invalid-path"
+	// OmitNodeModules is for what git's index has in a node_modules of which the baseline has nothing.
+	OmitNodeModules OmitReason = "node-modules"
 )
 
 // TanstackMetadata is what TanStack AI's clients read.

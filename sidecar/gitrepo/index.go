@@ -16,7 +16,7 @@ const maxIndexBytes = 256 << 20
 
 // Staged returns the wanted paths that are in the index of the git directory from, whose ids are like commit's.
 // git sees only a copy of the index, in a git directory that is made at the absolute path scratch and then removed.
-func Staged(ctx context.Context, from disk.Dir, scratch, commit string, wanted map[string]bool) ([]string, error) {
+func Staged(ctx context.Context, from disk.Dir, scratch, commit string, wanted func(path string) bool) ([]string, error) {
 	defer os.RemoveAll(scratch)
 	r, err := Open(scratch, Remote{URL: scratch})
 	if err != nil {
@@ -48,7 +48,7 @@ func Staged(ctx context.Context, from disk.Dir, scratch, commit string, wanted m
 		if err != nil {
 			break
 		}
-		if path := record[:len(record)-1]; wanted[path] {
+		if path := record[:len(record)-1]; wanted(path) {
 			paths = append(paths, path)
 		}
 	}

@@ -54,7 +54,7 @@ var passedOn = []string{
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_PROXY_SSL_CAINFO",
 }
 
-// Repo is a git directory and its remote. Resolve, Blob, Clean and Converts may be called at any time; the rest, one at a time.
+// Repo is a git directory and its remote. Resolve, Blob, Clean and Rewrites may be called at any time; the rest, one at a time.
 type Repo struct {
 	// Patience is how long the remote may take to say its first word.
 	Patience time.Duration

@@ -40,7 +40,7 @@ func (w *Workspace) Finish(ctx context.Context) (*Patch, error) {
 		return nil, event.Failf(event.CodePatchFailed, "there is no patch, because the workspace never became ready")
 	}
 	w.catchUp(atFinish)
-	w.adoptStaged(ctx)
+	w.readIndex(ctx)
 	w.turn = nil
 	patch, err := w.buildPatch(ctx)
 	if err != nil {
@@ -105,6 +105,7 @@ func (w *Workspace) chooseEntries(ctx context.Context) ([]entry, map[string]even
 			omitted[cmp.Or(path, ".")] = event.OmitUnreadable
 		}
 	}
+	w.omitSkipped(omitted)
 	room := w.maxPatch
 	for _, path := range paths {
 		var reason event.OmitReason

@@ -72,7 +72,7 @@ func (w *Workspace) Prepare(ctx context.Context, ref, commit string, from *check
 func (w *Workspace) undoSetup() {
 	entries, _ := fs.ReadDir(w.root.FS(), ".")
 	for _, e := range entries {
-		if kept := e.Name() == "node_modules" || w.top.ignores(e.Name(), e.IsDir()); !kept || slices.Contains(w.base.Cloned, "") {
+		if kept := e.Name() == modulesFolder || w.top.ignores(e.Name(), e.IsDir()); !kept || slices.Contains(w.base.Cloned, "") {
 			_ = w.root.RemoveAll(e.Name())
 		}
 	}

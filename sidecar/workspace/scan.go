@@ -16,6 +16,7 @@ import (
 const (
 	ignoreFile     = ".gitignore"
 	maxIgnoreBytes = 1 << 20
+	modulesFolder  = "node_modules"
 )
 
 // check brings the tree up to date with whatever stands at path now, or with the whole workspace for "".
@@ -57,7 +58,11 @@ func (w *Workspace) visit(d *folder, dir disk.Dir, name string, force bool) {
 		w.vanish(sub)
 	}
 	w.update(d, dir, name, info, force)
-	if info.IsDir && (name != "node_modules" || sub != nil && sub.tracked) {
+	switch {
+	case !info.IsDir:
+	case name == modulesFolder && (sub == nil || !sub.tracked):
+		w.skip(disk.Join(d.path, name))
+	default:
 		w.scan(d.child(name), dir, name)
 	}
 }

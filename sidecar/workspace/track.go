@@ -3,7 +3,9 @@ package workspace
 import (
 	"context"
 	"maps"
+	"strings"
 
+	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/disk"
 	"runwire.dev/runwire/sidecar/gitrepo"
 )
@@ -42,27 +44,76 @@ func (w *Workspace) setHidden(path string, hidden bool) {
 	}
 }
 
-// adoptStaged tracks the hidden files that are in the workspace's git index. An index that cannot be read has none.
-func (w *Workspace) adoptStaged(ctx context.Context) {
-	if len(w.hidden) == 0 {
+// skip notes a node_modules folder that is not looked into.
+func (w *Workspace) skip(folder string) {
+	if _, known := w.skipped[folder]; !known {
+		w.skipped[folder], w.searched = nil, 0
+	}
+}
+
+// skippedFolder returns the skipped folder that path lies in, or "".
+func (w *Workspace) skippedFolder(path string) string {
+	for end := range len(path) {
+		if folder := path[:end]; path[end] == '/' && strings.HasSuffix(folder, modulesFolder) {
+			if _, skipped := w.skipped[folder]; skipped {
+				return folder
+			}
+		}
+	}
+	return ""
+}
+
+// readIndex tracks the hidden files that are in the workspace's git index, and notes those in
+// skipped folders. An index that cannot be read has none.
+func (w *Workspace) readIndex(ctx context.Context) {
+	maps.DeleteFunc(w.skipped, func(folder string, _ []string) bool { return !w.listable(folder) })
+	if len(w.hidden)+len(w.skipped) == 0 {
 		return
 	}
+	var index disk.Info
 	dir, err := w.dir.Sub(".git")
-	if err != nil {
+	if err == nil {
+		defer dir.Close()
+		index, _ = dir.Stat("index")
+	}
+	if index.Mode != 0 && index.Stamp == w.searched {
 		return
 	}
-	defer dir.Close()
-	index, _ := dir.Stat("index")
-	if index.Mode == 0 || index.Stamp == w.base.Index || index.Stamp == w.searched {
+	for folder := range w.skipped {
+		w.skipped[folder] = nil
+	}
+	if w.searched = 0; index.Mode == 0 || index.Stamp == w.base.Index {
 		return
 	}
-	paths, err := gitrepo.Staged(ctx, dir, w.statePath("staged"), w.base.Commit, w.hidden)
+	paths, err := gitrepo.Staged(ctx, dir, w.statePath("staged"), w.base.Commit, func(path string) bool {
+		return w.hidden[path] || w.skippedFolder(path) != ""
+	})
 	if err != nil {
 		return
 	}
 	w.searched = index.SettledStamp()
 	for _, path := range paths {
-		w.adopted[path] = true
-		w.check(path)
+		if folder := w.skippedFolder(path); folder != "" {
+			w.skipped[folder] = append(w.skipped[folder], path)
+		} else {
+			w.adopted[path] = true
+			w.check(path)
+		}
+	}
+}
+
+// maxNamedInSkipped is how many files of a skipped folder are named. With more, the folder is.
+const maxNamedInSkipped = 100
+
+// omitSkipped names what the agent has staged in skipped folders. It cannot go into the patch:
+// nothing there is known to be the agent's work, and not what setup installed.
+func (w *Workspace) omitSkipped(omitted map[string]event.OmitReason) {
+	for folder, paths := range w.skipped {
+		if len(paths) > maxNamedInSkipped {
+			paths = []string{folder}
+		}
+		for _, path := range paths {
+			omitted[path] = event.OmitNodeModules
+		}
 	}
 }

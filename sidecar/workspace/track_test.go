@@ -64,6 +64,30 @@ func TestStagedSecretIsLeftOutAndNamed(t *testing.T) {
 	equal(t, "the patch", &Patch{Omitted: []event.OmittedFile{{Path: "keep.log", Reason: event.OmitSecret}}}, r.finish())
 }
 
+func TestFileStagedInNodeModulesIsNamed(t *testing.T) {
+	t.Parallel()
+	const setup = `put node_modules/m/index.js x; put node_modules/m/other.js x`
+	r, blobs := open(t, newOrigin(t, usualFiles+`echo node_modules >> .gitignore`), nil).start(setup), newBlobStore()
+	turn := func(script string, paths ...string) {
+		t.Helper()
+		var want Patch
+		for _, path := range paths {
+			want.Omitted = append(want.Omitted, event.OmittedFile{Path: path, Reason: event.OmitNodeModules})
+		}
+		r.sh(script)
+		equal(t, "the patch after "+script, &want, r.finish())
+		r.Begin(r.client.take)
+	}
+	turn(`put node_modules/m/index.js mended; git status`)
+	turn(`git add -f node_modules/m/index.js`, "node_modules/m/index.js")
+	turn(`git commit -qm work`, "node_modules/m/index.js")
+	turn(`true`, "node_modules/m/index.js")
+	r = open(t, r.origin, nil).resume(r.save(blobs), blobs, setup)
+	turn(`put dir/node_modules/a/node_modules/b x; git add -f dir`, "dir/node_modules/a/node_modules/b", "node_modules/m/index.js")
+	turn(`rm -r dir/node_modules; for n in $(seq 100); do put node_modules/$n x; done; git add -f node_modules`, "node_modules")
+	turn(`rm -rf .git`)
+}
+
 func TestUnusableIndexTracksNothing(t *testing.T) {
 	t.Parallel()
 	origin := newOrigin(t, usualFiles)

@@ -67,8 +67,11 @@ type tree struct {
 	locked map[string]*folder
 	// adopted holds the paths that are tracked though the baseline lacks them: those of the last patch, and staged ones.
 	adopted map[string]bool
-	// hidden holds the ignored files that have changed, and searched stamps an index that has none of them.
-	hidden   map[string]bool
+	// hidden holds the ignored files that have changed.
+	hidden map[string]bool
+	// skipped holds the node_modules folders that are not looked into, each with its files that are in git's index.
+	skipped map[string][]string
+	// searched stamps the index that hidden and skipped have been compared with.
 	searched disk.Stamp
 
 	watcher watch.Watcher // nil if the workspace is scanned instead
@@ -79,7 +82,7 @@ type tree struct {
 func newTree() tree {
 	return tree{
 		top: &folder{}, reverted: map[string]bool{}, locked: map[string]*folder{},
-		adopted: map[string]bool{}, hidden: map[string]bool{}, due: map[string]deadline{},
+		adopted: map[string]bool{}, hidden: map[string]bool{}, skipped: map[string][]string{}, due: map[string]deadline{},
 	}
 }
 

@@ -7,6 +7,7 @@ const OMITTED = {
   'unreadable': 'it cannot be read',
   'too-large': 'it is too large',
   'invalid-path': 'git refuses its name',
+  'node-modules': 'it is in a node_modules that the repository does not have',
 };
 const NO_LIVE_DIFF = 'No live diff: fileEvents.diff is off, or git ignores this file.';
 
