@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -20,6 +22,7 @@ const (
 	logLevel = "debug"
 	// tokenSeparator ends the call's id in a progress token.
 	tokenSeparator = "#"
+	maxRedirects   = 10
 )
 
 // sentKey holds an *atomic.Bool that is set once a request is on its way.
@@ -57,6 +60,17 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		response.Body = http.MaxBytesReader(nil, response.Body, MaxMessageBytes)
 	}
 	return response, nil
+}
+
+// sameOrigin refuses a redirect that would take a server's credentials to another address.
+func sameOrigin(next *http.Request, earlier []*http.Request) error {
+	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		return errors.New("it redirects to another address, where its headers are not sent")
+	}
+	if len(earlier) > maxRedirects {
+		return fmt.Errorf("it redirects more than %d times", maxRedirects)
+	}
+	return nil
 }
 
 type progress struct {

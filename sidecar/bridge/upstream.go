@@ -45,7 +45,7 @@ type upstream struct {
 
 func newUpstream(server control.MCPServer, emit func(event.Event)) *upstream {
 	u := &upstream{MCPServer: server, session: make(chan *mcp.ClientSession, 1)}
-	u.http = &http.Client{Transport: newTransport(server, emit)}
+	u.http = &http.Client{Transport: newTransport(server, emit), CheckRedirect: sameOrigin}
 	u.client = mcp.NewClient(identity, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	u.session <- nil
 	return u
