@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -30,6 +31,10 @@ func SocketBeside(shimSocket string) string {
 
 // Listen gives each valid event to take, before its sender returns.
 func Listen(socket string, take func(*event.Custom)) (io.Closer, error) {
+	// A sidecar that was killed has left its socket.
+	if err := os.RemoveAll(socket); err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
 		return nil, err
@@ -56,7 +61,7 @@ func Listen(socket string, take func(*event.Custom)) (io.Closer, error) {
 	return listener, nil
 }
 
-func read(conn net.Conn) (*event.Custom, error) {
+func read(conn io.Reader) (*event.Custom, error) {
 	request, err := io.ReadAll(io.LimitReader(conn, event.MaxAppNameBytes+event.MaxAppValueBytes+2))
 	if err != nil {
 		return nil, err
