@@ -1,14 +1,15 @@
 package codemode
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -16,6 +17,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/bridge"
 	"runwire.dev/runwire/sidecar/codemode/protocol"
+	"runwire.dev/runwire/sidecar/shim"
 )
 
 // Limits on one piece of code.
@@ -27,7 +29,7 @@ const (
 	maxLogs      = 10_000
 	maxLogsBytes = 1 << 20
 	// exitPatience is how long a runner whose output has ended may take to exit.
-	exitPatience = 2 * time.Second
+	exitPatience = 30 * time.Second
 )
 
 // outcome is the result of execute_typescript.
@@ -160,9 +162,15 @@ func (x *execution) follow(ctx context.Context) protocol.Message {
 	}
 }
 
-// refusedMemory is how Go's runtime dies at the hard limit. Some of its own allocations go unchecked,
-// and so fault; a fault in the interpreter would be a panic.
-var refusedMemory = regexp.MustCompile(`out of memory|cannot allocate memory|^SIGSEGV|failed to (allocate|create new OS thread)`)
+// goRuntimeExit is the status with which Go's runtime ends a process.
+const goRuntimeExit = 2
+
+// diedOfMemory counts every death of the runtime but a panic, which is how a fault in the interpreter
+// shows. At the hard limit it dies of whichever allocation comes next, with many different last words.
+func diedOfMemory(exit shim.Exit, said []byte) bool {
+	return exit.Code == protocol.ExitOutOfMemory || exit.OutOfMemory || exit.Signal == syscall.SIGSEGV ||
+		exit.Code == goRuntimeExit && !bytes.HasPrefix(said, []byte("panic: "))
+}
 
 func (x *execution) crash() protocol.Message {
 	select {
@@ -171,7 +179,7 @@ func (x *execution) crash() protocol.Message {
 		return failed(protocol.PhaseUnhandled, "Error", "%s said something that cannot be read.", protocol.Program)
 	}
 	exit, said := x.worker.process.Wait(), <-x.worker.stderr
-	if exit.Code == protocol.ExitOutOfMemory || exit.OutOfMemory || refusedMemory.Match(said) {
+	if diedOfMemory(exit, said) {
 		return failed(protocol.PhaseExecute, "MemoryLimitError", "The code needed more than its limit of %d MiB of memory.", x.limits.MemoryBytes>>20)
 	}
 	first, _, _ := strings.Cut(strings.ToValidUTF8(string(said), ""), "\n")

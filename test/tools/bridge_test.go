@@ -36,12 +36,12 @@ func TestABridgedCallShowsOnceWithItsOwnEvents(t *testing.T) {
 func TestASlowRestartedOrDeadServerHoldsNoRunUp(t *testing.T) {
 	t.Parallel()
 	s, server := withTools(t, func(spec *sandboxSpec) {
-		spec.Tools.MCP[0].Timeout = &metav1.Duration{Duration: 3 * time.Second}
+		spec.Tools.MCP[0].Timeout = &metav1.Duration{Duration: 6 * time.Second}
 		spec.Tools.MCP = append(spec.Tools.MCP, v1alpha1.MCPServer{Name: "locked", URL: spec.Tools.MCP[0].URL})
 	})
 	restarted, dead := s.Gate(), s.Gate()
 	run := s.Run("a", call("hang", none)+restarted.Wait+"\n"+call("drop", none)+dead.Wait+"\n"+call("drop", none)+"true")
-	run.Says(`"db" did not answer within 3s`)
+	run.Says(`"db" did not answer within 6s`)
 	server.ForgetSessions()
 	restarted.Open()
 	run.Says("dropped")

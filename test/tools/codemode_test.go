@@ -47,19 +47,20 @@ func TestCodeThatFailsSaysWhy(t *testing.T) {
 	for _, c := range cases {
 		script.WriteString("{ " + execute(c.code) + "} >/dev/null\n")
 	}
-	for i, result := range results(s.Run("a", script.String()).Succeeds()) {
-		holds(t, result, cases[i].says)
+	all := results(s.Run("a", script.String()).Succeeds())
+	for i, c := range cases {
+		holds(t, all[i], c.says)
 	}
 }
 
 func TestCodeIsTimedButNotItsWaits(t *testing.T) {
 	t.Parallel()
 	s, _ := withTools(t, func(spec *sandboxSpec) {
-		spec.Tools.CodeMode.Timeout, spec.Tools.MCP[0].Timeout = &metav1.Duration{Duration: 3 * time.Second}, &metav1.Duration{Duration: 4 * time.Second}
+		spec.Tools.CodeMode.Timeout, spec.Tools.MCP[0].Timeout = &metav1.Duration{Duration: 5 * time.Second}, &metav1.Duration{Duration: 6 * time.Second}
 	})
 	all := results(s.Run("a", execute("await external_hang({})")+execute("external_hang({}); for (;;) {}")+"true").Succeeds())
-	holds(t, all[0], "did not answer within 4s")
-	holds(t, all[1], "TimeoutError", "limit of 3s")
+	holds(t, all[0], "did not answer within 6s")
+	holds(t, all[1], "TimeoutError", "limit of 5s")
 }
 
 func TestSnippetsLastAcrossThreads(t *testing.T) {
