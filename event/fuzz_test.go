@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"runwire.dev/runwire/event"
 )
@@ -14,6 +15,7 @@ func FuzzAnEventThatIsReadCanBeWrittenAndReadAgain(f *testing.F) {
 	f.Add([]byte(`{"type":"CUSTOM","name":"file.changed","value":{"diff":"x"},"metadata":{"runwire":{},"own":[1]}}`))
 	f.Add([]byte(`{"type":"CUSTOM","name":"own","value":null}`))
 	f.Add([]byte("{\"type\":\"RAW\",\"event\":{\n}}"))
+	f.Add([]byte("{\"type\":\"RAW\",\"event\":\"caf\xe9\"}"))
 	f.Add([]byte(`{"type":"RUN_ERROR","usage":[{"inputTokens":1}],"metadata":{"tanstack":{"usage":{"cost":1e3}}}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		e, err := event.Unmarshal(data)
@@ -21,7 +23,7 @@ func FuzzAnEventThatIsReadCanBeWrittenAndReadAgain(f *testing.F) {
 			return
 		}
 		line, err := event.Marshal(e)
-		if err != nil || bytes.ContainsAny(line, "\r\n") {
+		if err != nil || bytes.ContainsAny(line, "\r\n") || !utf8.Valid(line) {
 			t.Fatalf("it is written as %q (%v)", line, err)
 		}
 		if again, err := event.Unmarshal(line); err != nil || again.Type() != e.Type() {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -12,7 +13,7 @@ import (
 // ErrUnknownType is returned by [Unmarshal] for JSON whose "type" is not one of AG-UI 1.0.
 var ErrUnknownType = errors.New("unknown event type")
 
-// Marshal returns e as one line of JSON that starts with its type.
+// Marshal returns e as one line of JSON, in valid UTF-8, that starts with its type.
 func Marshal(e Event) ([]byte, error) {
 	out := append(make([]byte, 0, 192), `{"type":"`...)
 	out = append(append(out, e.Type()...), '"')
@@ -25,6 +26,9 @@ func Marshal(e Event) ([]byte, error) {
 		return append(out[:brace], '}'), nil
 	}
 	out[brace] = ','
+	if !utf8.Valid(out) { // a json.RawMessage is copied as it is
+		out = bytes.ToValidUTF8(out, []byte("\ufffd"))
+	}
 	return out, nil
 }
 
@@ -44,6 +48,15 @@ func Unmarshal(data []byte) (Event, error) {
 
 // TypeOf returns the type of an encoded event without decoding the rest.
 func TypeOf(data []byte) Type { return Type(gjson.GetBytes(data, "type").Str) }
+
+// JSON encodes a value as events do, with <, > and & as they are. One that has no JSON form is null.
+func JSON(value any) json.RawMessage {
+	data, err := appendJSON(nil, value)
+	if err != nil {
+		return json.RawMessage("null")
+	}
+	return data
+}
 
 // appendJSON leaves <, > and & alone: escaping them can make a diff six times larger.
 func appendJSON(dst []byte, v any) ([]byte, error) {

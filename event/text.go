@@ -32,3 +32,11 @@ func WholeCharacters(b []byte) int {
 	}
 	return len(b)
 }
+
+// Abridge cuts a text of more than maxBytes between two characters, and marks the cut with "…".
+func Abridge(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+}

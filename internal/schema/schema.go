@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"runwire.dev/runwire/event"
 )
 
 const (
@@ -69,5 +71,5 @@ func report(err error) error {
 	if _, causes, ok := strings.Cut(text, "\n"); ok {
 		text = strings.TrimPrefix(causes, "- ")
 	}
-	return errors.New(strings.ToValidUTF8(text[:min(len(text), maxReportBytes)], ""))
+	return errors.New(event.Abridge(text, maxReportBytes))
 }

@@ -76,8 +76,8 @@ func (t *Turn) ask(ctx context.Context, id string, call *Call, notice event.Valu
 	_, approval := notice.(event.ApprovalRequested)
 	q := &question{done: make(chan struct{}), Question: control.Question{
 		ID: id, Approval: approval,
-		Tool:  cut(config.Redact(event.QualifiedTool(call.server, call.name)), maxToolBytes),
-		Input: cut(config.Redact(string(call.Args)), maxInputBytes),
+		Tool:  event.Abridge(config.Redact(event.QualifiedTool(call.server, call.name)), maxToolBytes),
+		Input: event.Abridge(config.Redact(string(call.Args)), maxInputBytes),
 	}}
 	t.mu.Lock()
 	// A chat client's run ends at the notice, and nothing may be open then.
@@ -113,13 +113,6 @@ func (t *Turn) ask(ctx context.Context, id string, call *Call, notice event.Valu
 		return answer, "the user refused it"
 	}
 	return q.answer, ""
-}
-
-func cut(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }
 
 // permit returns why a call may not run, or "".

@@ -111,7 +111,7 @@ func (o *Output) Finish(redact func(string) string) (value json.RawMessage, retr
 	}
 	if o.said = o.said[:0]; err != nil {
 		return nil, o.Prompt(fmt.Sprintf("Your last message was not a valid answer: %v\n\nIt was:\n%s\n\nCorrect it. Do not repeat the work.",
-			err, strings.ToValidUTF8(said[:min(len(said), quotedBytes)], ""))), err
+			err, event.Abridge(said, quotedBytes))), err
 	}
 	if !o.marked || raw != said {
 		o.id += "-json"

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dop251/goja"
@@ -203,14 +202,14 @@ func (e *execution) step() error {
 func (e *execution) describe(thrown goja.Value) *event.ExecutionError {
 	failure := &event.ExecutionError{Name: "Error"}
 	_ = e.vm.Try(func() { // a getter may throw
-		failure.Message = cut(thrown.String())
+		failure.Message = event.Abridge(thrown.String(), protocol.MaxLogBytes)
 		object, ok := thrown.(*goja.Object)
 		if !ok {
 			return
 		}
 		for key, field := range map[string]*string{"name": &failure.Name, "message": &failure.Message, "stack": &failure.Stack} {
 			if value := object.Get(key); value != nil && goja.IsString(value) {
-				*field = cut(value.String())
+				*field = event.Abridge(value.String(), protocol.MaxLogBytes)
 			}
 		}
 	})
@@ -218,11 +217,4 @@ func (e *execution) describe(thrown goja.Value) *event.ExecutionError {
 		failure.Line, _ = strconv.Atoi(line[1])
 	}
 	return failure
-}
-
-func cut(text string) string {
-	if len(text) <= protocol.MaxLogBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:protocol.MaxLogBytes], "") + "…"
 }

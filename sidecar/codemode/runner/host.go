@@ -9,6 +9,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/codemode/protocol"
 )
 
@@ -16,7 +17,7 @@ import (
 type host struct{ e *execution }
 
 func (h host) Log(level, text string) {
-	h.e.send(protocol.Message{Op: protocol.OpLog, Name: level, Text: cut(text)})
+	h.e.send(protocol.Message{Op: protocol.OpLog, Name: level, Text: event.Abridge(text, protocol.MaxLogBytes)})
 }
 
 func (h host) Request(op protocol.Op, name, value string) (*goja.Promise, error) {

@@ -97,9 +97,7 @@ func (a *agent) Run(ctx context.Context, turn harness.Turn, emit func(event.Even
 	case !errors.As(err, &failure):
 		failure = event.Failf(event.CodeAgentFailed, "%s failed: %v", a.name, err)
 	}
-	if len(failure.Message) > maxErrorBytes {
-		failure.Message = strings.ToValidUTF8(failure.Message[:maxErrorBytes], "") + "…"
-	}
+	failure.Message = event.Abridge(failure.Message, maxErrorBytes)
 	if failure.Code == event.CodeModelError && a.cfg.ProviderError != nil {
 		said := a.cfg.ProviderError()
 		if _, message, _ := strings.Cut(said, " "); !strings.Contains(failure.Message, message) {

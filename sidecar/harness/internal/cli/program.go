@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -116,8 +115,6 @@ func (p *Program) kill() {
 	_ = p.Stdin.Close()
 }
 
-var terminalCodes = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
-
 // Failure waits for the exit, and describes it with the end of standard error.
 func (p *Program) Failure() *event.RunError {
 	exit := p.Wait()
@@ -126,7 +123,7 @@ func (p *Program) Failure() *event.RunError {
 	if exit.Success() {
 		message += " before it finished its turn"
 	}
-	if said := strings.TrimSpace(terminalCodes.ReplaceAllString(strings.ToValidUTF8(string(p.stderr), ""), "")); said != "" {
+	if said := strings.TrimSpace(event.Printable(strings.ToValidUTF8(string(p.stderr), ""))); said != "" {
 		message += ": " + said
 	}
 	return &event.RunError{Code: event.CodeAgentFailed, Message: message}
