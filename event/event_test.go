@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -78,5 +79,15 @@ func TestPrintable(t *testing.T) {
 	got := event.Printable("\x1b[31mred\x1b[0m\t\x1b]0;title\x07\r\n\u009b2J é")
 	if want := "red\t]0;title\n2J é"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestUsageStaysSmallAndLosesNoTokens(t *testing.T) {
+	var all []event.Usage
+	for i := range 1000 {
+		all = event.AddUsage(all, event.Usage{Model: strconv.Itoa(i), InputTokens: 2, OutputTokens: -1})
+	}
+	if sum := event.SumUsage(all); len(all) != 101 || sum != (event.Usage{InputTokens: 2000, TotalTokens: 2000}) {
+		t.Errorf("%d entries add up to %+v", len(all), sum)
 	}
 }

@@ -102,14 +102,29 @@ func SumUsage(all []Usage) Usage {
 	return sum
 }
 
-// AddUsage adds u to its model's entry in all, and works out the total.
+// An agent reports its own usage, and may claim anything.
+const (
+	// maxTokens caps one report, so that sums do not overflow.
+	maxTokens = 1 << 36
+	// maxModels is how many models are told apart. The rest share an entry with no name.
+	maxModels = 100
+)
+
+// AddUsage adds u to its model's entry in all, and works out the total. A count below zero is none.
 func AddUsage(all []Usage, u Usage) []Usage {
+	for _, count := range []*int64{&u.InputTokens, &u.OutputTokens, &u.ReasoningTokens, &u.CachedInputTokens, &u.CacheWriteInputTokens} {
+		*count = min(max(*count, 0), maxTokens)
+	}
 	u.TotalTokens = u.InputTokens + u.OutputTokens
 	if u.TotalTokens == 0 {
 		return all
 	}
 	i := slices.IndexFunc(all, func(other Usage) bool { return other.Model == u.Model })
-	if i < 0 {
+	switch {
+	case i < 0 && len(all) >= maxModels && u.Model != "":
+		u.Provider, u.Model = "", ""
+		return AddUsage(all, u)
+	case i < 0:
 		return append(all, u)
 	}
 	all[i] = SumUsage([]Usage{all[i], u})

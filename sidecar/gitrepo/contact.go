@@ -15,6 +15,9 @@ import (
 // stallLimit is how long a remote that has answered may then be silent, as while it packs a large repository.
 const stallLimit = 2 * time.Minute
 
+// keptLines and longestLine bound what is kept of git's standard error.
+const keptLines, longestLine = 12, 64 << 10
+
 var errSilent = errors.New("the host did not answer in time")
 
 // contact runs a git command that talks to the remote, and gives up on one that is silent.
@@ -57,7 +60,6 @@ var (
 )
 
 func (t *transcript) Write(p []byte) (int, error) {
-	const keptLines, longestLine = 12, 64 << 10
 	t.partial = append(t.partial, p...)
 	for {
 		end := bytes.IndexAny(t.partial, "\r\n")
@@ -70,7 +72,7 @@ func (t *transcript) Write(p []byte) (int, error) {
 		t.partial = t.partial[end+1:]
 		t.answered = t.answered || packetIn.Match(line)
 		if len(line) > 0 && !noise.Match(line) {
-			t.said = append(t.said[max(len(t.said)-keptLines, 0):], string(line))
+			t.said = append(t.said[max(len(t.said)+1-keptLines, 0):], string(line))
 		}
 	}
 	if t.answered {

@@ -137,3 +137,13 @@ type Result struct {
 	// FinishReason is one of event's Finish constants. Empty means event.FinishStop.
 	FinishReason string
 }
+
+// maxCostUSD is more than any model call costs.
+const maxCostUSD = 1e6
+
+// AddCost leaves out a figure that cannot be a cost. With one such as 1e999, the run's ending could not be encoded.
+func (r *Result) AddCost(usd float64) {
+	if usd > 0 && usd < maxCostUSD {
+		r.CostUSD += usd
+	}
+}

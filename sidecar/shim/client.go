@@ -43,12 +43,16 @@ func Accept(ctx context.Context, path string) (*Client, error) {
 	if err != nil {
 		return nil, errors.Join(ctx.Err(), err)
 	}
+	return newClient(conn), nil
+}
+
+func newClient(conn *net.UnixConn) *Client {
 	c := &Client{
 		wire: wire{conn: conn}, lost: make(chan struct{}),
 		replies: map[uint64]chan message{}, processes: map[uint64]*Process{},
 	}
 	go c.read()
-	return c, nil
+	return c
 }
 
 // Lost is closed when the shim is gone.

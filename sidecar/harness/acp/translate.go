@@ -38,7 +38,7 @@ func (t *translator) take(method string, params gjson.Result) {
 	case "tool_call":
 		id := update.Get("toolCallId").Str
 		if t.calls[id] == nil {
-			t.calls[id] = &call{name: cmp.Or(update.Get("name").Str, update.Get("title").Str, "tool")}
+			t.calls[id] = &call{name: cmp.Or(update.Get("name").Str, update.Get("title").Str)}
 		}
 		t.update(id, update)
 	case "tool_call_update":

@@ -104,7 +104,7 @@ func resultOf(e *event.RunFinished) harness.Result {
 	result := harness.Result{Usage: usage(e.Usage)}
 	said := e.Tanstack()
 	if said.Usage != nil {
-		result.CostUSD = max(0, said.Usage.Cost)
+		result.AddCost(said.Usage.Cost)
 	}
 	if said.FinishReason == event.FinishLength || said.FinishReason == event.FinishContentFilter {
 		result.FinishReason = said.FinishReason

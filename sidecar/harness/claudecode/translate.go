@@ -105,7 +105,7 @@ func (t *translator) result(line gjson.Result) (harness.Result, error) {
 			Model: model.Str, InputTokens: u.Get("inputTokens").Int() + read + written, OutputTokens: u.Get("outputTokens").Int(),
 			ReasoningTokens: u.Get("thinkingTokens").Int(), CachedInputTokens: read, CacheWriteInputTokens: written,
 		})
-		result.CostUSD += u.Get("costUSD").Float()
+		result.AddCost(u.Get("costUSD").Float())
 		return true
 	})
 	if line.Get("is_error").Bool() {

@@ -38,11 +38,14 @@ func start(ctx context.Context, cfg harness.Config) (harness.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := acp.NewClient(cfg, p, acp.Dialect{
+	// At the end of its input alone, it takes two seconds to exit.
+	return cli.Converse(name, cfg, p, newClient(cfg, p), syscall.SIGTERM), nil
+}
+
+func newClient(cfg harness.Config, p *cli.Program) cli.Protocol {
+	return acp.NewClient(cfg, p, acp.Dialect{
 		Model: cfg.Model, Images: true, Outcome: outcome, Result: result, Failure: failure, Unwrap: unwrap, Action: action,
 	})
-	// At the end of its input alone, it takes two seconds to exit.
-	return cli.Converse(name, cfg, p, client, syscall.SIGTERM), nil
 }
 
 func launch(cfg harness.Config) cli.Launch {

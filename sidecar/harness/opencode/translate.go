@@ -145,7 +145,7 @@ func (t *translator) count(model string, step gjson.Result) {
 		Model: model, InputTokens: tokens.Get("input").Int() + read + written, OutputTokens: tokens.Get("output").Int() + reasoning,
 		ReasoningTokens: reasoning, CachedInputTokens: read, CacheWriteInputTokens: written,
 	})
-	t.result.CostUSD += step.Get("cost").Float()
+	t.result.AddCost(step.Get("cost").Float())
 }
 
 func failure(e gjson.Result) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strconv"
@@ -103,7 +104,7 @@ func (s *Stream) StartCall(key, name string) {
 	c := &call{id: s.newID("c")}
 	s.calls[strings.Clone(key)] = c
 	s.emit(&event.ToolCallStart{
-		ToolCallID: c.id, ToolCallName: name, ParentMessageID: s.parent,
+		ToolCallID: c.id, ToolCallName: cmp.Or(name, "tool"), ParentMessageID: s.parent,
 		Base: event.Base{Metadata: &event.Metadata{SandboxObserved: true}},
 	})
 }

@@ -1,0 +1,12 @@
+package codex
+
+import (
+	"testing"
+
+	"runwire.dev/runwire/sidecar/harness/internal/cli"
+	"runwire.dev/runwire/sidecar/harness/internal/clitest"
+)
+
+func FuzzAnyOutputGivesWellFormedEvents(f *testing.F) {
+	clitest.Fuzz(f, name, func(p *cli.Program) cli.Protocol { return &protocol{rpc: cli.NewRPC(p)} })
+}
