@@ -20,6 +20,7 @@ import (
 	"runwire.dev/runwire/internal/local/localtest"
 	"runwire.dev/runwire/sidecar/bridge"
 	"runwire.dev/runwire/sidecar/harness"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 	"runwire.dev/runwire/test/toolserver"
 )
@@ -62,7 +63,7 @@ func BenchmarkToolCalls(b *testing.B) {
 	}
 	median := func(label string) float64 {
 		slices.Sort(took[label])
-		return took[label][calls/2].Seconds() * 1e3
+		return expect.Milliseconds(took[label][calls/2])
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median("direct"), "direct-p50-ms")

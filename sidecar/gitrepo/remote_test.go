@@ -18,6 +18,7 @@ import (
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/disk"
+	"runwire.dev/runwire/test/expect"
 )
 
 func open(t *testing.T, to Remote) *Repo {
@@ -44,7 +45,7 @@ func TestClonesAndPushesOverEachTransport(t *testing.T) {
 			return Remote{URL: serveHTTP(t, gitHandler(origin)) + "/app", Token: asSaved(token)}
 		},
 		"token in the address": func(t *testing.T, origin string) Remote {
-			u := must(url.Parse(serveHTTP(t, gitHandler(origin)) + "/app"))
+			u := expect.Must(url.Parse(serveHTTP(t, gitHandler(origin)) + "/app"))
 			u.User = url.UserPassword("me", token)
 			return Remote{URL: u.String()}
 		},
@@ -57,21 +58,22 @@ func TestClonesAndPushesOverEachTransport(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ctx, origin := t.Context(), newOrigin(t)
-			r, tree := open(t, serve(t, origin)), must(os.OpenRoot(t.TempDir()))
+			r, tree := open(t, serve(t, origin)), expect.Must(os.OpenRoot(t.TempDir()))
 			defer tree.Close()
 			// No branch or tag stands at the first commit.
 			for _, c := range []struct{ ref, want string }{{"", "3\n3"}, {sh(t, origin, "git rev-parse HEAD~2"), "1\n1"}} {
-				at := must(r.Resolve(ctx, c.ref))
+				at := expect.Must(r.Resolve(ctx, c.ref))
 				if err := errors.Join(r.Fetch(ctx, at.Commit), r.Checkout(ctx, tree, at)); err != nil {
 					t.Fatal(err)
 				}
 				if got := sh(t, tree.Name(), `git fsck; git status -s; cat file; git log --format=%s; ! grep -rl -e t0ken -e PRIVATE .git`); got != c.want {
 					t.Errorf("the clone shows %q, want %q", got, c.want)
 				}
-				commit := must(r.Push(ctx, Proposal{
+				commit := expect.Must(r.Push(ctx, Proposal{
 					Branch: "agent/" + at.Commit, Message: "Work", Baseline: at.Commit, Parent: at.Commit,
 					Changes: []Change{{Path: "new", Mode: disk.ModeFile, Content: strings.NewReader("x")}},
 				}))
+
 				if got := sh(t, origin, "git rev-parse agent/"+at.Commit); got != commit {
 					t.Errorf("the branch is at %s, want %s", got, commit)
 				}

@@ -18,14 +18,9 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
-)
 
-func must[V any](v V, err error) V {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
+	"runwire.dev/runwire/test/expect"
+)
 
 func sh(t *testing.T, dir, script string) string {
 	t.Helper()
@@ -53,7 +48,7 @@ const token = "t0ken-$HOME'x"
 // gitHandler serves origin's folder to callers that have the token.
 func gitHandler(origin string) http.Handler {
 	backend := &cgi.Handler{
-		Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Stderr: io.Discard,
+		Path: expect.Must(exec.LookPath("git")), Args: []string{"http-backend"}, Stderr: io.Discard,
 		Env: []string{"GIT_PROJECT_ROOT=" + filepath.Dir(origin), "GIT_HTTP_EXPORT_ALL=1"},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -73,14 +68,14 @@ func serveHTTP(t *testing.T, handler http.Handler) string {
 }
 
 func listen(t *testing.T) net.Listener {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	l := expect.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { l.Close() })
 	return l
 }
 
 func newKey() (signer ssh.Signer, private string) {
 	_, key, _ := ed25519.GenerateKey(nil)
-	return must(ssh.NewSignerFromKey(key)), string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(key, ""))))
+	return expect.Must(ssh.NewSignerFromKey(key)), string(pem.EncodeToMemory(expect.Must(ssh.MarshalPrivateKey(key, ""))))
 }
 
 // serveSSH serves origin as a stock sshd would, which passes on no GIT_PROTOCOL and so speaks git's first protocol.
@@ -130,7 +125,7 @@ func serveSession(conn net.Conn, config *ssh.ServerConfig) {
 			}
 			cmd := exec.Command("git", "shell", "-c", call.Command)
 			cmd.Stdout, cmd.Stderr = channel, channel.Stderr()
-			stdin := must(cmd.StdinPipe())
+			stdin := expect.Must(cmd.StdinPipe())
 			go func() {
 				_, _ = io.Copy(stdin, channel)
 				stdin.Close()

@@ -14,6 +14,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/harnesstest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestConformance(t *testing.T) {
@@ -124,7 +125,7 @@ func TestAgentThatDiesWhileWarmSaysWhy(t *testing.T) {
 	eachCLI(t, func(t *testing.T, name string) {
 		p := scripted(t, name, "echo unknown option >&2; exit 2")
 		agent, err := p.driver.Start(t.Context(), p.cfg)
-		must(t, err)
+		expect.NoError(t, err)
 		defer agent.Close()
 		_, err = agent.Run(t.Context(), harness.Turn{ID: "t1", Prompt: "Hi."}, func(event.Event) {})
 		if agent.Alive() || err == nil || !strings.Contains(err.Error(), "status 2: unknown option") {
@@ -145,7 +146,7 @@ func TestSkillsReplaceWhatTheAgentLeft(t *testing.T) {
 		p, outside := scripted(t, name, "true"), t.TempDir()
 		p.cfg.Skills = map[string]string{"review": "\ufeff---\r\nname: review\r\n"}
 		for _, dir := range []string{".claude", ".agents"} {
-			must(t, p.cfg.Home.Symlink(outside, dir))
+			expect.NoError(t, p.cfg.Home.Symlink(outside, dir))
 		}
 		p.ask("Hi.")
 		skills, err := fs.Glob(p.cfg.Home.FS(), "*/skills/review/SKILL.md")
@@ -177,9 +178,9 @@ func BenchmarkTranslate(b *testing.B) {
 			p, seen := pods[name](b), 0
 			for b.Loop() {
 				agent, err := p.driver.Start(b.Context(), p.cfg)
-				must(b, err)
+				expect.NoError(b, err)
 				_, err = agent.Run(b.Context(), harness.Turn{ID: "t1", Prompt: "Hi."}, func(event.Event) { seen++ })
-				must(b, err)
+				expect.NoError(b, err)
 				agent.Close()
 			}
 			if seen < deltas*b.N {

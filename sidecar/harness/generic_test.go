@@ -11,6 +11,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/harness"
 	"runwire.dev/runwire/sidecar/harness/harnesstest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func wantTexts(t *testing.T, got harnesstest.Outcome, want ...string) {
@@ -74,7 +75,7 @@ func TestAGUI(t *testing.T) {
 	var lines []string
 	for _, e := range got.Events {
 		line, err := event.Marshal(e)
-		must(t, err)
+		expect.NoError(t, err)
 		lines = append(lines, string(line))
 	}
 	want := []string{

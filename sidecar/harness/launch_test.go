@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"runwire.dev/runwire/test/expect"
 )
 
 // What is asked for here was seen to reach the model with the CLIs of test/model.
@@ -23,7 +25,7 @@ func TestSettingsReachTheProgram(t *testing.T) {
 		p.cfg.ProxyURL, p.cfg.ProxyKey = "http://127.0.0.1:1", "stand-in"
 		p.ask("Hi.")
 		seen, err := os.ReadFile(filepath.Join(p.cfg.Workspace, "seen"))
-		must(t, err)
+		expect.NoError(t, err)
 		for _, want := range wants[name] {
 			if !strings.Contains(string(seen), want) {
 				t.Errorf("the program was not given %q:\n%s", want, seen)
@@ -35,8 +37,8 @@ func TestSettingsReachTheProgram(t *testing.T) {
 func TestGrokFindsASessionFromAnotherPath(t *testing.T) {
 	p := scripted(t, "grok-build", "true")
 	p.cfg.SessionID, p.cfg.Workspace = "s1", "/pod 2/work"
-	must(t, p.cfg.Home.MkdirAll(".grok/sessions/%2Fpod1/s1/terminal", 0o755))
+	expect.NoError(t, p.cfg.Home.MkdirAll(".grok/sessions/%2Fpod1/s1/terminal", 0o755))
 	p.ask("Hi.")
 	_, err := p.cfg.Home.Stat(".grok/sessions/%2Fpod%202%2Fwork/s1/terminal")
-	must(t, err)
+	expect.NoError(t, err)
 }

@@ -14,6 +14,7 @@ import (
 	"runwire.dev/runwire/sidecar/harness/harnesstest"
 	"runwire.dev/runwire/sidecar/harness/registry"
 	"runwire.dev/runwire/sidecar/shim/shimtest"
+	"runwire.dev/runwire/test/expect"
 )
 
 const missingSession = "00000000-0000-4000-8000-000000000000"
@@ -35,7 +36,7 @@ func newPod(t testing.TB, name string, command ...string) *pod {
 	}
 	workspace, home := t.TempDir(), t.TempDir()
 	root, err := os.OpenRoot(home)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = root.Close() })
 	return &pod{t: t, driver: driver, cfg: harness.Config{
 		Shim: shimtest.Start(t, workspace, "HOME="+home), Workspace: workspace, HomeDir: home, Home: root, Command: command,
@@ -46,13 +47,13 @@ func newPod(t testing.TB, name string, command ...string) *pod {
 func replaying(t testing.TB, name, recording, fault string) *pod {
 	t.Helper()
 	self, err := os.Executable()
-	must(t, err)
+	expect.NoError(t, err)
 	file, err := filepath.Abs(filepath.Join("../../test/recordings", name, recording+".jsonl"))
-	must(t, err)
+	expect.NoError(t, err)
 	p := newPod(t, name, self, "replay", file, fault)
 	if recording == "resume" {
 		data, err := os.ReadFile(file)
-		must(t, err)
+		expect.NoError(t, err)
 		p.cfg.SessionID = string(regexp.MustCompile(`"(?:session_id|threadId|sessionI[dD])":"([^"]+)"`).FindSubmatch(data)[1])
 	}
 	return p
@@ -86,13 +87,6 @@ func (p *pod) ask(prompt string, attachments ...harness.Attachment) (harnesstest
 		p.t.Fatalf("the turn ended with %v, which is no RunError", err)
 	}
 	return got, result
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantFailure(t *testing.T, got harnesstest.Outcome, code event.Code, pattern string) {

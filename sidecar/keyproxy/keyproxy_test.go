@@ -18,6 +18,7 @@ import (
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/keyproxy"
+	"runwire.dev/runwire/test/expect"
 )
 
 const key = "sk-real/0123456789"
@@ -358,5 +359,5 @@ func BenchmarkStreamedCall(b *testing.B) {
 	}
 	slices.Sort(direct)
 	slices.Sort(proxied)
-	b.ReportMetric((proxied[b.N/2]-direct[b.N/2]).Seconds()*1000, "added-ms-p50")
+	b.ReportMetric(expect.Milliseconds(proxied[b.N/2]-direct[b.N/2]), "added-ms-p50")
 }

@@ -15,19 +15,13 @@ import (
 
 	"runwire.dev/runwire/sidecar/shim"
 	"runwire.dev/runwire/sidecar/shim/shimtest"
+	"runwire.dev/runwire/test/expect"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func start(t *testing.T, client *shim.Client, script string, env ...string) *shim.Process {
 	t.Helper()
 	p, err := client.Start(t.Context(), shim.Command{Argv: []string{"sh", "-c", script}, Env: env})
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(p.Close)
 	return p
 }
@@ -35,7 +29,7 @@ func start(t *testing.T, client *shim.Client, script string, env ...string) *shi
 func readAll(t *testing.T, r io.Reader) string {
 	t.Helper()
 	text, err := io.ReadAll(r)
-	must(t, err)
+	expect.NoError(t, err)
 	return string(text)
 }
 
@@ -46,7 +40,7 @@ func background(t *testing.T, client *shim.Client) int {
 		t.Skip("only Linux lets the shim adopt orphans")
 	}
 	pid, err := strconv.Atoi(readAll(t, start(t, client, "setsid sleep 600 & printf $!").Stdout))
-	must(t, err)
+	expect.NoError(t, err)
 	return pid
 }
 
@@ -58,7 +52,7 @@ func TestProcessHasItsStreamsEnvironmentAndStatus(t *testing.T) {
 	p := start(t, shimtest.Start(t, workspace, "A=pod", "B=pod"), `cat; echo $A $B ${#C} "$PWD"; echo oops >&2; exit 3`,
 		"B=own", "C="+long, "D="+long, "E="+long, "F="+long)
 	_, err := io.WriteString(p.Stdin, "in ")
-	must(t, errors.Join(err, p.Stdin.Close()))
+	expect.NoError(t, errors.Join(err, p.Stdin.Close()))
 	stdout, stderr := readAll(t, p.Stdout), readAll(t, p.Stderr)
 	if stdout != "in pod own 100000 "+workspace+"\n" || stderr != "oops\n" || p.Wait() != (shim.Exit{Code: 3}) {
 		t.Errorf("got %q and %q, and it %s", stdout, stderr, p.Wait())
@@ -89,7 +83,7 @@ func TestOutputIsWholeAndEndsAlthoughAChildHoldsIt(t *testing.T) {
 func TestSignalReachesTheProcess(t *testing.T) {
 	p := start(t, shimtest.Start(t, t.TempDir()), "echo ready; exec sleep 600")
 	_, err := bufio.NewReader(p.Stdout).ReadString('\n')
-	must(t, err)
+	expect.NoError(t, err)
 	p.Signal(syscall.SIGTERM)
 	if exit := p.Wait(); exit != (shim.Exit{Signal: syscall.SIGTERM}) {
 		t.Errorf("it %s", exit)
@@ -99,9 +93,9 @@ func TestSignalReachesTheProcess(t *testing.T) {
 func TestSweepKillsAllButTheKept(t *testing.T) {
 	client := shimtest.Start(t, t.TempDir())
 	kept := background(t, client)
-	must(t, client.Keep(t.Context()))
+	expect.NoError(t, client.Keep(t.Context()))
 	stray, running := background(t, client), start(t, client, "sleep 600")
-	must(t, client.Sweep(t.Context()))
+	expect.NoError(t, client.Sweep(t.Context()))
 	if !alive(kept) || alive(stray) || running.Wait().Signal != syscall.SIGKILL {
 		t.Errorf("kept is alive: %v, stray is alive: %v, and the other %s", alive(kept), alive(stray), running.Wait())
 	}
@@ -111,15 +105,15 @@ func TestNextSidecarFindsNothingRunning(t *testing.T) {
 	socket := shimtest.SocketPath(t)
 	shimtest.Launch(t, socket, t.TempDir())
 	first, err := shim.Accept(t.Context(), socket)
-	must(t, err)
+	expect.NoError(t, err)
 	if conn, err := net.Dial("unix", socket); err == nil {
 		_ = conn.Close()
 		t.Error("the socket took a second connection")
 	}
 	pid := background(t, first)
-	must(t, errors.Join(first.Keep(t.Context()), first.Close()))
+	expect.NoError(t, errors.Join(first.Keep(t.Context()), first.Close()))
 	second, err := shim.Accept(t.Context(), socket)
-	must(t, err)
+	expect.NoError(t, err)
 	defer second.Close()
 	if alive(pid) || !start(t, second, "true").Wait().Success() {
 		t.Errorf("the old process is alive: %v; or a new one failed", alive(pid))
@@ -130,9 +124,9 @@ func TestLostShimEndsItsProcesses(t *testing.T) {
 	socket := shimtest.SocketPath(t)
 	process := shimtest.Launch(t, socket, t.TempDir())
 	client, err := shim.Accept(t.Context(), socket)
-	must(t, err)
+	expect.NoError(t, err)
 	p := start(t, client, "cat")
-	must(t, process.Kill())
+	expect.NoError(t, process.Kill())
 	<-client.Lost()
 	if err := client.Sweep(t.Context()); !errors.Is(err, shim.ErrLost) || !p.Wait().Lost || readAll(t, p.Stdout) != "" {
 		t.Errorf("a call gave %v, and the process %s", err, p.Wait())
@@ -142,7 +136,7 @@ func TestLostShimEndsItsProcesses(t *testing.T) {
 func TestProbeLeavesNoFile(t *testing.T) {
 	workspace := t.TempDir()
 	client := shimtest.Start(t, workspace)
-	must(t, client.Probe(t.Context(), "probe"))
+	expect.NoError(t, client.Probe(t.Context(), "probe"))
 	if _, err := os.Stat(filepath.Join(workspace, "probe")); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the file is left: %v", err)
 	}

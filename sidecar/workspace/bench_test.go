@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 func benchPath(i int) string { return fmt.Sprintf("src/d%d/f%d.txt", i/50, i) }
@@ -58,8 +59,8 @@ func (r bench) settle() {
 }
 
 func (r bench) edit(i int) {
-	f := must(os.OpenFile(filepath.Join(r.cfg.Dir, benchPath(i)), os.O_WRONLY|os.O_APPEND, 0))
-	must(f.WriteString("edited\n"))
+	f := expect.Must(os.OpenFile(filepath.Join(r.cfg.Dir, benchPath(i)), os.O_WRONLY|os.O_APPEND, 0))
+	expect.Must(f.WriteString("edited\n"))
 	f.Close()
 }
 
@@ -70,9 +71,9 @@ func BenchmarkWorkspace(b *testing.B) {
 			empty := liveHeap()
 			r := bench{open(b, origin, nil), make(chan struct{}, 1<<16)}
 			start := time.Now()
-			ok(b, r.Prepare(b.Context(), "", must(r.Resolve(b.Context(), "")), nil, nil))
+			expect.NoError(b, r.Prepare(b.Context(), "", expect.Must(r.Resolve(b.Context(), "")), nil, nil))
 			prepared := time.Now()
-			ok(b, r.Seal(b.Context()))
+			expect.NoError(b, r.Seal(b.Context()))
 			prepare, seal := prepared.Sub(start), time.Since(prepared)
 			heap := liveHeap() - empty
 			r.begin()
@@ -87,7 +88,7 @@ func BenchmarkWorkspace(b *testing.B) {
 			})
 			b.Run("resolve", func(b *testing.B) {
 				for b.Loop() {
-					must(r.Resolve(b.Context(), "main"))
+					expect.Must(r.Resolve(b.Context(), "main"))
 				}
 			})
 			b.Run("patch-of-ten", r.patchOfTen)
@@ -103,7 +104,7 @@ func (r bench) patchOfTen(b *testing.B) {
 		for i := range 10 {
 			r.edit(i)
 		}
-		equal(b, "files", 10, must(r.Finish(b.Context())).Changes.Files)
+		expect.Same(b, "files", expect.Must(r.Finish(b.Context())).Changes.Files, 10)
 		r.begin()
 		r.settle()
 	}
@@ -112,8 +113,8 @@ func (r bench) patchOfTen(b *testing.B) {
 func (r bench) emptyTurn(b *testing.B) {
 	blobs := newBlobStore()
 	for b.Loop() {
-		must(r.Finish(b.Context()))
-		must(r.Save(b.Context(), nextTurn(), blobs))
+		expect.Must(r.Finish(b.Context()))
+		expect.Must(r.Save(b.Context(), nextTurn(), blobs))
 		r.begin()
 	}
 }
@@ -139,9 +140,9 @@ func (r bench) burst(b *testing.B) {
 		for i := range 2000 {
 			folder := filepath.Join(r.cfg.Dir, fmt.Sprintf("burst/a%d/b%d", i/200, i/20%10))
 			if i%20 == 0 {
-				ok(b, os.MkdirAll(folder, 0o755))
+				expect.NoError(b, os.MkdirAll(folder, 0o755))
 			}
-			ok(b, os.WriteFile(fmt.Sprintf("%s/n%d.txt", folder, i), fmt.Appendf(nil, "burst file %d\n", i), 0o644))
+			expect.NoError(b, os.WriteFile(fmt.Sprintf("%s/n%d.txt", folder, i), fmt.Appendf(nil, "burst file %d\n", i), 0o644))
 		}
 		written := time.Now()
 		for range 2000 {
@@ -150,11 +151,11 @@ func (r bench) burst(b *testing.B) {
 		r.Sync()
 		lag += time.Since(written)
 		b.StopTimer()
-		ok(b, os.RemoveAll(filepath.Join(r.cfg.Dir, "burst")))
+		expect.NoError(b, os.RemoveAll(filepath.Join(r.cfg.Dir, "burst")))
 		r.Sync()
 		r.begin()
 		r.settle()
 		b.StartTimer()
 	}
-	b.ReportMetric(float64(lag.Microseconds())/1000/float64(b.N), "ms-after-last-write")
+	b.ReportMetric(expect.Milliseconds(lag)/float64(b.N), "ms-after-last-write")
 }

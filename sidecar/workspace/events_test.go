@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestEventsTellEachPathsHistory(t *testing.T) {
@@ -31,12 +32,12 @@ func TestEventsTellEachPathsHistory(t *testing.T) {
 		{`put node_modules/m/index.js x; put dir/node_modules/y y; git commit -qm x --allow-empty`, nil},
 	} {
 		r.sh(step.script)
-		equal(t, step.script, step.want, r.events())
+		expect.Same(t, step.script, r.events(), step.want)
 	}
 	if _, sent := r.client.diffs["x.log"]; sent {
 		t.Error("an ignored file got a diff")
 	}
-	equal(t, "the patch", &Patch{}, r.finish())
+	expect.Same(t, "the patch", r.finish(), &Patch{})
 }
 
 func TestDiffIsInGitsFormatAndEmptiesAtTheBaseline(t *testing.T) {
@@ -44,13 +45,13 @@ func TestDiffIsInGitsFormatAndEmptiesAtTheBaseline(t *testing.T) {
 	r := open(t, newOrigin(t, usualFiles), nil).start("")
 	want := r.sh(`put a.txt 'one\n2\nthree\nfour\n'; git diff --abbrev=10`) + "\n"
 	r.await("a.txt", want)
-	equal(t, "changes", event.Changes{Files: 1, Insertions: 2, Deletions: 1}, r.finish().Changes)
+	expect.Same(t, "changes", r.finish().Changes, event.Changes{Files: 1, Insertions: 2, Deletions: 1})
 
 	r.Begin(r.client.take)
 	r.sh(`git checkout -q a.txt`)
 	r.Sync()
-	equal(t, "the diff", "", r.diffOf("a.txt"))
-	equal(t, "the patch", &Patch{}, r.finish())
+	expect.Same(t, "the diff", r.diffOf("a.txt"), "")
+	expect.Same(t, "the patch", r.finish(), &Patch{})
 }
 
 func TestDiffComesWithoutASync(t *testing.T) {
@@ -59,11 +60,11 @@ func TestDiffComesWithoutASync(t *testing.T) {
 		r := open(t, "", configure).start("")
 		r.sh(`ln -s target link`)
 		r.await("link", "+target")
-		stillOpen := must(os.Create(filepath.Join(r.cfg.Dir, "open")))
+		stillOpen := expect.Must(os.Create(filepath.Join(r.cfg.Dir, "open")))
 		defer stillOpen.Close()
-		must(stillOpen.WriteString("first\n"))
+		expect.Must(stillOpen.WriteString("first\n"))
 		r.await("open", "+first")
-		must(stillOpen.WriteString("second\n"))
+		expect.Must(stillOpen.WriteString("second\n"))
 		r.Sync()
 		if !strings.Contains(r.diffOf("open"), "+second") {
 			t.Error("Sync returned before a write to an open file was emitted")
@@ -76,9 +77,9 @@ func TestChangesBetweenTurnsComeInTheNext(t *testing.T) {
 	r := open(t, newOrigin(t, usualFiles), nil).start("")
 	r.finish()
 	r.sh(`put late/x 'x\n'`)
-	equal(t, "events outside a turn", []string(nil), r.events())
+	expect.Same(t, "events outside a turn", r.events(), []string(nil))
 	r.Begin(r.client.take)
-	equal(t, "events", []string{"create late/x"}, r.events())
+	expect.Same(t, "events", r.events(), []string{"create late/x"})
 	r.verify()
 }
 
@@ -96,9 +97,9 @@ func TestFileEventsSettingsNeverTouchThePatch(t *testing.T) {
 	} {
 		r := open(t, origin, c.configure).start("")
 		r.sh(`rm a.txt dir/b.txt; ln -s x new.txt`)
-		equal(t, name+": events", c.files, len(r.events()))
-		equal(t, name+": diffs", c.diffs, len(r.client.diffs))
-		equal(t, name+": the patched clone", listing(t, r.cfg.Dir), listing(t, r.applied(r.finish().Diff)))
+		expect.Same(t, name+": events", len(r.events()), c.files)
+		expect.Same(t, name+": diffs", len(r.client.diffs), c.diffs)
+		expect.Same(t, name+": the patched clone", listing(t, r.applied(r.finish().Diff)), listing(t, r.cfg.Dir))
 	}
 }
 
@@ -106,19 +107,20 @@ func TestWhatFilesAndSetupLeftStaysOut(t *testing.T) {
 	t.Parallel()
 	files := func(c *Config) { c.Files = map[string]string{"docs/AGENTS.md": "Be brief.\n", "run.sh": "true\n"} }
 	r := open(t, newOrigin(t, usualFiles), files).start(`./run.sh; echo lock >> a.txt; put made 'made\n'; put build/out x; rm dir/b.txt empty`)
-	equal(t, "the file", "Be brief.", r.sh(`touch made a.txt; cat docs/AGENTS.md`))
-	equal(t, "events", []string(nil), r.events())
+	expect.Same(t, "the file", r.sh(`touch made a.txt; cat docs/AGENTS.md`), "Be brief.")
+	expect.Same(t, "events", r.events(), []string(nil))
 	r.sh(`put .gitignore ''; put made 'changed\n'`)
 	r.Sync()
 	r.sh(`put made 'made\n'`)
-	equal(t, "files in the patch", 1, r.finish().Changes.Files)
+	expect.Same(t, "files in the patch", r.finish().Changes.Files, 1)
 
 	r.Begin(r.client.take)
 	r.sh(`echo agent >> a.txt; echo more >> made; put empty/in 'in\n'`)
 	got := listing(t, r.applied(r.finish().Diff))
-	equal(t, "the patched clone",
-		[]string{"file one\ntwo\nthree\nlock\nagent\n", "file made\nmore\n", "file in\n", "file b\n", "", ""},
-		[]string{got["a.txt"], got["made"], got["empty/in"], got["dir/b.txt"], got["docs/AGENTS.md"], got["build/out"]})
+	expect.Same(t, "the patched clone",
+
+		[]string{got["a.txt"], got["made"], got["empty/in"], got["dir/b.txt"], got["docs/AGENTS.md"], got["build/out"]}, []string{"file one\ntwo\nthree\nlock\nagent\n", "file made\nmore\n", "file in\n", "file b\n", "", ""})
+
 }
 
 func TestFilesOutsideTheWorkspaceAreRefused(t *testing.T) {
@@ -134,7 +136,7 @@ func TestWithoutGitTheBaselineIsWhatSetupLeft(t *testing.T) {
 	clone := tempDir(t)
 	sh(t, clone, usualFiles)
 	run(t, clone, r.finish().Diff, "git", "apply")
-	equal(t, "the patched copy", listing(t, r.cfg.Dir, "x.log"), listing(t, clone))
+	expect.Same(t, "the patched copy", listing(t, clone), listing(t, r.cfg.Dir, "x.log"))
 }
 
 func TestLargeFileGetsANoteAndIsWholeInThePatch(t *testing.T) {
@@ -143,12 +145,12 @@ func TestLargeFileGetsANoteAndIsWholeInThePatch(t *testing.T) {
 	r.sh(`echo more >> old; seq 1000000 | sed 's/$/ is a line of a file of fifty megabytes or so/' > new`)
 	patch := r.finish()
 	for _, path := range []string{"old", "new"} {
-		equal(t, "the live diff", fmt.Sprintf("diff --git a/%s b/%[1]s\nFile too large to show here (over 1 MiB)\n", path), r.diffOf(path))
+		expect.Same(t, "the live diff", r.diffOf(path), fmt.Sprintf("diff --git a/%s b/%[1]s\nFile too large to show here (over 1 MiB)\n", path))
 	}
 	if len(patch.Diff) < 50e6 {
 		t.Errorf("the patch has %d bytes", len(patch.Diff))
 	}
-	equal(t, "the patched clone", listing(t, r.cfg.Dir), listing(t, r.applied(patch.Diff)))
+	expect.Same(t, "the patched clone", listing(t, r.applied(patch.Diff)), listing(t, r.cfg.Dir))
 }
 
 func TestPastThePatchLimitTheLargestFilesAreNamed(t *testing.T) {
@@ -157,9 +159,9 @@ func TestPastThePatchLimitTheLargestFilesAreNamed(t *testing.T) {
 	r.maxPatch = 10_000
 	r.start("").sh(`seq 1000 > small; seq 1500 > large; dd if=/dev/null of=sparse bs=1048576 seek=100000 2>/dev/null`)
 	patch := r.finish()
-	equal(t, "omitted", []event.OmittedFile{{Path: "large", Reason: event.OmitTooLarge}, {Path: "sparse", Reason: event.OmitTooLarge}}, patch.Omitted)
+	expect.Same(t, "omitted", patch.Omitted, []event.OmittedFile{{Path: "large", Reason: event.OmitTooLarge}, {Path: "sparse", Reason: event.OmitTooLarge}})
 	r.sh(`rm large sparse`)
-	equal(t, "the patched clone", listing(t, r.cfg.Dir), listing(t, r.applied(patch.Diff)))
+	expect.Same(t, "the patched clone", listing(t, r.applied(patch.Diff)), listing(t, r.cfg.Dir))
 }
 
 func TestFileWrittenWithoutPauseDoesNotFloodTheLog(t *testing.T) {
@@ -167,7 +169,7 @@ func TestFileWrittenWithoutPauseDoesNotFloodTheLog(t *testing.T) {
 	r := open(t, "", nil).start("")
 	line := strings.Repeat("x", 999) + "\n"
 	for i := 1; i <= 500; i++ {
-		ok(t, os.WriteFile(filepath.Join(r.cfg.Dir, "growing"), []byte(strings.Repeat(line, i)), 0o644))
+		expect.NoError(t, os.WriteFile(filepath.Join(r.cfg.Dir, "growing"), []byte(strings.Repeat(line, i)), 0o644))
 		r.step()
 	}
 	r.verify()
@@ -183,17 +185,19 @@ func TestNamesThatGitRefusesAreNamedAndSpoilNothing(t *testing.T) {
 	r.sh(`put dir/GIT~1/x x; put 'dir/.git ' x; ln -s x .gitmodules; put .github/ok 'ok\n'`)
 	patch := r.finish()
 	refused := []string{".gitmodules", "dir/.git ", "dir/GIT~1/x"}
-	for i, path := range refused {
-		equal(t, "omitted", event.OmittedFile{Path: path, Reason: event.OmitInvalidPath}, patch.Omitted[i])
+	var want []event.OmittedFile
+	for _, path := range refused {
+		want = append(want, event.OmittedFile{Path: path, Reason: event.OmitInvalidPath})
 	}
-	equal(t, "the patched clone", listing(t, r.cfg.Dir, refused...), listing(t, r.applied(patch.Diff)))
+	expect.Same(t, "omitted", patch.Omitted, want)
+	expect.Same(t, "the patched clone", listing(t, r.applied(patch.Diff)), listing(t, r.cfg.Dir, refused...))
 }
 
 func TestSocketIsNoFile(t *testing.T) {
 	t.Parallel()
 	r := open(t, "", nil).start("")
-	defer must(net.Listen("unix", filepath.Join(r.cfg.Dir, "s"))).Close()
-	equal(t, "the patch", &Patch{}, r.verify())
+	defer expect.Must(net.Listen("unix", filepath.Join(r.cfg.Dir, "s"))).Close()
+	expect.Same(t, "the patch", r.verify(), &Patch{})
 }
 
 func TestFileWithASecretNeverLeaves(t *testing.T) {
@@ -203,15 +207,18 @@ func TestFileWithASecretNeverLeaves(t *testing.T) {
 	r := open(t, origin, func(c *Config) { c.Secrets = []string{"", secret + "\n"} }).start("")
 	r.sh(`put .git/t 'KEY=` + secret + `'; mv .git/t .env; rm old; put old/in 'in\n'; put fine 'fine\n'; git config a.b ` + secret)
 	patch := r.finish()
-	equal(t, "omitted", []event.OmittedFile{
-		{Path: ".env", Reason: event.OmitSecret}, {Path: "old", Reason: event.OmitSecret}, {Path: "old/in", Reason: event.OmitSecret},
-	}, patch.Omitted)
-	equal(t, "the other file", "file fine\n", listing(t, r.applied(patch.Diff))["fine"])
-	equal(t, "Read", []string{absent, absent}, []string{r.content(".env", false), r.content("old", true)})
+	expect.Same(t, "omitted",
 
-	must(r.Push(t.Context(), "agent/x", "Work"))
-	equal(t, "the commit", "Work\n\nChanged files left out of this commit: 3\n  \".env\"\n  \"old\"\n  \"old/in\"\n\n\nfine",
-		sh(t, origin, `git show --name-only --format=%B agent/x`))
+		patch.Omitted, []event.OmittedFile{
+			{Path: ".env", Reason: event.OmitSecret}, {Path: "old", Reason: event.OmitSecret}, {Path: "old/in", Reason: event.OmitSecret},
+		})
+
+	expect.Same(t, "the other file", listing(t, r.applied(patch.Diff))["fine"], "file fine\n")
+	expect.Same(t, "Read", []string{r.content(".env", false), r.content("old", true)}, []string{absent, absent})
+
+	expect.Must(r.Push(t.Context(), "agent/x", "Work"))
+	expect.Same(t, "the commit", sh(t, origin, `git show --name-only --format=%B agent/x`), "Work\n\nChanged files left out of this commit: 3\n  \".env\"\n  \"old\"\n  \"old/in\"\n\n\nfine")
+
 	blobs := newBlobStore()
 	m := r.save(blobs)
 	all := patch.Diff + r.client.all.String()
@@ -221,7 +228,7 @@ func TestFileWithASecretNeverLeaves(t *testing.T) {
 	if strings.Contains(all, secret) {
 		t.Error("the secret is in a diff or the checkpoint")
 	}
-	equal(t, "git status after a restore", "?? fine", open(t, origin, nil).resume(m, blobs, "").sh(`git status --porcelain`))
+	expect.Same(t, "git status after a restore", open(t, origin, nil).resume(m, blobs, "").sh(`git status --porcelain`), "?? fine")
 }
 
 const absent = "(absent)"
@@ -231,9 +238,9 @@ func (r *rig) content(path string, before bool) string {
 	if errors.Is(err, fs.ErrNotExist) {
 		return absent
 	}
-	ok(r.t, err)
+	expect.NoError(r.t, err)
 	defer file.Close()
-	return string(must(io.ReadAll(file)))
+	return string(expect.Must(io.ReadAll(file)))
 }
 
 func TestReadServesBothSidesOfChangedFilesOnly(t *testing.T) {
@@ -253,7 +260,7 @@ func TestReadServesBothSidesOfChangedFilesOnly(t *testing.T) {
 		"a.txt": {"one\ntwo\nthree\n", "new\n"}, "dir/b.txt": {"b\n", absent}, "added": {absent, "added\n"}, "out": {absent, "/etc/passwd"},
 		"x.log": {absent, absent}, "run.sh": {absent, absent}, "../a.txt": {absent, absent}, ".git/config": {absent, absent},
 	} {
-		equal(t, path, want, [2]string{r.content(path, true), r.content(path, false)})
+		expect.Same(t, path, [2]string{r.content(path, true), r.content(path, false)}, want)
 	}
 }
 

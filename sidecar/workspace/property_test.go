@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"runwire.dev/runwire/sidecar/disk"
+	"runwire.dev/runwire/test/expect"
 )
 
 // TestMain fixes the property test's seed. Flags such as -rapid.seed=0 -rapid.checks=5000 still override it.
@@ -54,8 +55,8 @@ func TestRandomOperations(t *testing.T) {
 			m := r.save(blobs)
 			turnPatches = append(turnPatches, string(blobs.blobs[m.TurnPatch]))
 			want := listing(t, r.cfg.Dir, ignored...)
-			equal(t, "the clone after each turn's patch", want, listing(t, r.applied(turnPatches...)))
-			equal(t, "the restored files", want, listing(t, open(t, origin, nil).resume(m, blobs, "").cfg.Dir))
+			expect.Same(t, "the clone after each turn's patch", listing(t, r.applied(turnPatches...)), want)
+			expect.Same(t, "the restored files", listing(t, open(t, origin, nil).resume(m, blobs, "").cfg.Dir), want)
 			maps.Copy(tracked, want)
 			r.Begin(r.client.take)
 		}
@@ -74,7 +75,7 @@ func operate(t *rapid.T, r *rig) {
 	case "append":
 		content := anyContent.Draw(t, "content")
 		if f, err := r.root.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err == nil {
-			must(f.WriteString(content))
+			expect.Must(f.WriteString(content))
 			t.Cleanup(func() { f.Close() })
 		}
 	case "truncate":
@@ -100,7 +101,7 @@ func operate(t *rapid.T, r *rig) {
 func (r *rig) removeLoops() {
 	for path := range listing(r.t, r.cfg.Dir) {
 		if _, err := os.Stat(filepath.Join(r.cfg.Dir, path)); errors.Is(err, syscall.ELOOP) {
-			ok(r.t, r.root.Remove(path))
+			expect.NoError(r.t, r.root.Remove(path))
 		}
 	}
 }

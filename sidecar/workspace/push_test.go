@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 func (r *rig) pushTurn(script, message string) string {
@@ -11,7 +12,7 @@ func (r *rig) pushTurn(script, message string) string {
 	r.sh(script)
 	r.finish()
 	commit, err := r.Push(r.t.Context(), "agent/work", message)
-	ok(r.t, err)
+	expect.NoError(r.t, err)
 	r.Begin(r.client.take)
 	return commit
 }
@@ -20,27 +21,27 @@ func TestEachTurnAddsACommitToTheBranch(t *testing.T) {
 	t.Parallel()
 	origin, blobs := newOrigin(t, usualFiles), newBlobStore()
 	r := open(t, origin, nil).start(`put made x`)
-	equal(t, "the commit of no change", "", r.pushTurn(`true`, "none"))
-	equal(t, "branches", "* main", sh(t, origin, `git branch`))
+	expect.Same(t, "the commit of no change", r.pushTurn(`true`, "none"), "")
+	expect.Same(t, "branches", sh(t, origin, `git branch`), "* main")
 
 	first := r.pushTurn(`rm -r dir; put dir 'file\n'; chmod +x a.txt; ln -s a.txt new; put 'a b/-c' '\0'; put x.log x; mkdir sub; cd sub; init; put f 'f\n'`, "first")
-	equal(t, "the branch", first, sh(t, origin, `git rev-parse agent/work`))
-	equal(t, "the commit of no further change", "", r.pushTurn(`true`, "none"))
+	expect.Same(t, "the branch", sh(t, origin, `git rev-parse agent/work`), first)
+	expect.Same(t, "the commit of no further change", r.pushTurn(`true`, "none"), "")
 	r.pushTurn(`echo four >> a.txt`, "second")
 	r.finish()
 
 	r = open(t, origin, nil).resume(r.save(blobs), blobs, `put made x`)
 	r.pushTurn(`rm new`, "--third")
-	equal(t, "the history", "--third\nsecond\nfirst\nbase", sh(t, origin, `git checkout -q agent/work; git fsck; git log --format=%s`))
-	equal(t, "the branch's files", listing(t, r.cfg.Dir, "made"), listing(t, origin))
+	expect.Same(t, "the history", sh(t, origin, `git checkout -q agent/work; git fsck; git log --format=%s`), "--third\nsecond\nfirst\nbase")
+	expect.Same(t, "the branch's files", listing(t, origin), listing(t, r.cfg.Dir, "made"))
 }
 
 func TestPushTreatsFilesAsGitAddWould(t *testing.T) {
 	t.Parallel()
 	origin := newOrigin(t, `put .gitattributes '*.bat eol=crlf\n'; put x.bat 'one\n'; mkdir sub; cd sub; init; git commit -qm x --allow-empty; cd ..`)
 	open(t, origin, nil).start("").pushTurn(`put x.bat 'one\r\ntwo\r\n'; put sub/f x`, "")
-	equal(t, "the commit", "one\ntwo\nAdd the agent's work\n\nChanged files left out of this commit: 1\n  \"sub/f\"\n\n\nx.bat",
-		sh(t, origin, `git show agent/work:x.bat; git show --name-only --format=%B agent/work`))
+	expect.Same(t, "the commit", sh(t, origin, `git show agent/work:x.bat; git show --name-only --format=%B agent/work`), "one\ntwo\nAdd the agent's work\n\nChanged files left out of this commit: 1\n  \"sub/f\"\n\n\nx.bat")
+
 }
 
 func TestRefusedPushSaysWhyAndForcesNothing(t *testing.T) {
@@ -62,5 +63,5 @@ put .git/hooks/update '#!/bin/sh\ntest $1 != refs/heads/agent/protected\n'; chmo
 	r.cfg.Git.PushPrefix = ""
 	_, err := r.Push(t.Context(), "agent/x", "")
 	failsWith(t, err, event.CodePushFailed, "pushPrefix")
-	equal(t, "the remote's branches", before, sh(t, origin, branches))
+	expect.Same(t, "the remote's branches", sh(t, origin, branches), before)
 }

@@ -16,44 +16,20 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/checkpoint"
+	"runwire.dev/runwire/test/expect"
 )
 
 // tester is what testing.T, testing.B and rapid.T have in common.
 type tester interface {
-	Helper()
-	Fatalf(format string, args ...any)
-	Errorf(format string, args ...any)
+	expect.T
 	Cleanup(func())
 	Context() context.Context
 }
 
-func must[V any](v V, err error) V {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func ok(t tester, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-}
-
-func equal(t tester, what string, want, got any) {
-	t.Helper()
-	if d := cmp.Diff(want, got); d != "" {
-		t.Fatalf("%s (-want +got):\n%.4000s", what, d)
-	}
-}
-
 func tempDir(t tester) string {
-	dir := must(os.MkdirTemp("", "workspace-"))
+	dir := expect.Must(os.MkdirTemp("", "workspace-"))
 	t.Cleanup(func() {
 		if os.RemoveAll(dir) != nil {
 			_ = exec.Command("chmod", "-R", "u+rwx", dir).Run()
@@ -102,7 +78,7 @@ func newOrigin(t tester, script string) string {
 func listing(t tester, dir string, except ...string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	ok(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+	expect.NoError(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, dir+"/")
 		switch {
 		case err != nil:
@@ -111,16 +87,17 @@ func listing(t tester, dir string, except ...string) map[string]string {
 			return fs.SkipDir
 		case d.Name() == ".git":
 		case d.Type() == fs.ModeSymlink:
-			files[name] = "link " + must(os.Readlink(path))
+			files[name] = "link " + expect.Must(os.Readlink(path))
 		case d.Type().IsRegular():
-			data := must(os.ReadFile(path))
+			data := expect.Must(os.ReadFile(path))
 			if len(data) > 1<<16 {
 				data = fmt.Appendf(nil, "%x", sha256.Sum256(data))
 			}
-			files[name] = map[bool]string{false: "file ", true: "exec "}[must(d.Info()).Mode()&0o100 != 0] + string(data)
+			files[name] = map[bool]string{false: "file ", true: "exec "}[expect.Must(d.Info()).Mode()&0o100 != 0] + string(data)
 		}
 		return nil
 	}))
+
 	for _, name := range except {
 		delete(files, name)
 	}
@@ -146,7 +123,7 @@ func open(t tester, origin string, configure func(*Config)) *rig {
 		configure(&cfg)
 	}
 	w, err := Open(cfg)
-	ok(t, err)
+	expect.NoError(t, err)
 	r := &rig{Workspace: w, t: t, origin: origin}
 	t.Cleanup(func() { r.Close() })
 	return r
@@ -156,15 +133,15 @@ func open(t tester, origin string, configure func(*Config)) *rig {
 func (r *rig) start(setup string) *rig {
 	r.t.Helper()
 	commit, err := r.Resolve(r.t.Context(), "")
-	ok(r.t, err)
-	ok(r.t, r.Prepare(r.t.Context(), "", commit, nil, nil))
+	expect.NoError(r.t, err)
+	expect.NoError(r.t, r.Prepare(r.t.Context(), "", commit, nil, nil))
 	return r.seal(setup)
 }
 
 // resume is like start, from a checkpoint.
 func (r *rig) resume(m *checkpoint.Manifest, blobs *blobStore, setup string) *rig {
 	r.t.Helper()
-	ok(r.t, r.Prepare(r.t.Context(), m.Ref, m.Commit, must(checkpoint.Load(r.t.Context(), blobs, must(m.Save(r.t.Context(), blobs)))), blobs))
+	expect.NoError(r.t, r.Prepare(r.t.Context(), m.Ref, m.Commit, expect.Must(checkpoint.Load(r.t.Context(), blobs, expect.Must(m.Save(r.t.Context(), blobs)))), blobs))
 	return r.seal(setup)
 }
 
@@ -173,7 +150,7 @@ func (r *rig) seal(setup string) *rig {
 	if setup != "" {
 		r.sh(setup)
 	}
-	ok(r.t, r.Seal(r.t.Context()))
+	expect.NoError(r.t, r.Seal(r.t.Context()))
 	r.client = &client{exists: map[string]bool{}, diffs: map[string]string{}, news: make(chan struct{}, 1)}
 	r.top.each(func(d *folder) {
 		for name, f := range d.files {
@@ -192,7 +169,7 @@ func (r *rig) sh(script string) string {
 func (r *rig) finish() *Patch {
 	r.t.Helper()
 	patch, err := r.Finish(r.t.Context())
-	ok(r.t, err)
+	expect.NoError(r.t, err)
 	if faults := r.client.faults; len(faults) > 0 {
 		r.t.Fatalf("events out of order: %q", faults)
 	}
@@ -202,7 +179,7 @@ func (r *rig) finish() *Patch {
 func (r *rig) save(blobs *blobStore) *checkpoint.Manifest {
 	r.t.Helper()
 	m, err := r.Save(r.t.Context(), nextTurn(), blobs)
-	ok(r.t, err)
+	expect.NoError(r.t, err)
 	return m
 }
 
@@ -226,19 +203,19 @@ func (r *rig) verify(except ...string) *Patch {
 	r.t.Helper()
 	patch := r.finish()
 	want := listing(r.t, r.cfg.Dir, except...)
-	equal(r.t, "the patched clone", want, listing(r.t, r.applied(patch.Diff)))
+	expect.Same(r.t, "the patched clone", listing(r.t, r.applied(patch.Diff)), want)
 	var live strings.Builder
 	for _, path := range sortedKeys(r.client.diffs) {
 		live.WriteString(r.client.diffs[path])
 	}
-	equal(r.t, "the last live diffs", patch.Diff, live.String())
+	expect.Same(r.t, "the last live diffs", live.String(), patch.Diff)
 
 	exists := map[string]bool{}
 	for path := range listing(r.t, r.cfg.Dir) {
 		exists[path] = true
 	}
 	maps.DeleteFunc(r.client.exists, func(_ string, exists bool) bool { return !exists })
-	equal(r.t, "the files that sandbox.file says exist", exists, r.client.exists)
+	expect.Same(r.t, "the files that sandbox.file says exist", r.client.exists, exists)
 	return patch
 }
 
@@ -285,7 +262,7 @@ func (c *client) take(e event.Event) {
 // await waits, without a Sync, until the last diff of path has text.
 func (r *rig) await(path, text string) {
 	r.t.Helper()
-	for timeout := time.After(time.Minute); !strings.Contains(r.diffOf(path), text); {
+	for timeout := time.After(expect.Patience); !strings.Contains(r.diffOf(path), text); {
 		select {
 		case <-r.client.news:
 		case <-timeout:

@@ -9,6 +9,7 @@ import (
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/checkpoint"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestWorkspaceIsAnOrdinaryShallowClone(t *testing.T) {
@@ -17,10 +18,10 @@ func TestWorkspaceIsAnOrdinaryShallowClone(t *testing.T) {
 		origin := tempDir(t)
 		commit := sh(t, origin, "init --object-format="+format+"; git commit -qm older --allow-empty\n"+usualFiles+`git add -A; git commit -qm base; git rev-parse HEAD`)
 		r := open(t, origin, nil).start("")
-		equal(t, "the baseline", commit, r.Commit())
-		equal(t, "the files", listing(t, origin), listing(t, r.cfg.Dir))
-		equal(t, "git's view", "## main...origin/main\nbase\n"+origin,
-			r.sh(`git fsck; git status -sb; git log --format=%s; git remote get-url origin`))
+		expect.Same(t, "the baseline", r.Commit(), commit)
+		expect.Same(t, "the files", listing(t, r.cfg.Dir), listing(t, origin))
+		expect.Same(t, "git's view", r.sh(`git fsck; git status -sb; git log --format=%s; git remote get-url origin`), "## main...origin/main\nbase\n"+origin)
+
 		r.sh(`put data.bin '\0new'; git switch -qc side; git commit -qam work`)
 		r.verify()
 	}
@@ -34,7 +35,7 @@ func TestWorkspacesGitSettingsNeverRun(t *testing.T) {
 for hook in pre-commit pre-push post-checkout reference-transaction; do cp .git/run .git/hooks/$hook; done
 for key in core.fsmonitor filter.f.clean filter.f.smudge diff.f.command; do git config $key "$PWD/.git/run"; done; touch .git/index.lock`)
 	r.finish()
-	must(r.Push(t.Context(), "agent/x", ""))
+	expect.Must(r.Push(t.Context(), "agent/x", ""))
 	blobs := newBlobStore()
 	m := r.save(blobs)
 	r.resume(m, blobs, "").finish()
@@ -53,8 +54,8 @@ func TestWarmWorkspaceMovesToAnotherCommit(t *testing.T) {
 	sh(t, origin, `echo four >> a.txt; git rm -qr dir; put dir 'now a file\n'; put .gitattributes '*.bat eol=crlf\n'; git add -A; git commit -qm next`)
 
 	r.start("")
-	equal(t, "the files", listing(t, r.applied()), listing(t, r.cfg.Dir, "node_modules/m", "build/cache"))
-	equal(t, "git's view", "xx?? node_modules/\nnext", r.sh(`cat node_modules/m build/cache; git fsck; git status -s; git log --format=%s`))
+	expect.Same(t, "the files", listing(t, r.cfg.Dir, "node_modules/m", "build/cache"), listing(t, r.applied()))
+	expect.Same(t, "git's view", r.sh(`cat node_modules/m build/cache; git fsck; git status -s; git log --format=%s`), "xx?? node_modules/\nnext")
 	r.sh(`rm -r node_modules; echo five >> a.txt`)
 	r.verify("build/cache")
 }
@@ -81,11 +82,11 @@ func TestThreadResumesFromItsCheckpoint(t *testing.T) {
 			second := open(t, origin, nil).start("")
 			second.finish()
 			second.resume(m, blobs, "")
-			equal(t, "the files", listing(t, first.cfg.Dir), listing(t, second.cfg.Dir))
-			equal(t, "git's view", first.sh(gitView), second.sh(gitView))
-			equal(t, "events", []string(nil), second.events())
-			equal(t, "the patch", patch, second.finish())
-			equal(t, "the turn's patch", checkpoint.BlobID(""), second.save(blobs).TurnPatch)
+			expect.Same(t, "the files", listing(t, second.cfg.Dir), listing(t, first.cfg.Dir))
+			expect.Same(t, "git's view", second.sh(gitView), first.sh(gitView))
+			expect.Same(t, "events", second.events(), []string(nil))
+			expect.Same(t, "the patch", second.finish(), patch)
+			expect.Same(t, "the turn's patch", second.save(blobs).TurnPatch, checkpoint.BlobID(""))
 		})
 	}
 }
@@ -108,8 +109,8 @@ func TestSetupDoesNotUndoRestoredWork(t *testing.T) {
 	m := first.save(blobs)
 	for range 2 {
 		next := open(t, origin, nil).resume(m, blobs, setup)
-		equal(t, "the files", listing(t, first.cfg.Dir), listing(t, next.cfg.Dir))
-		equal(t, "the patch", patch, next.finish())
+		expect.Same(t, "the files", listing(t, next.cfg.Dir), listing(t, first.cfg.Dir))
+		expect.Same(t, "the patch", next.finish(), patch)
 		m = next.save(blobs)
 	}
 }
@@ -120,10 +121,10 @@ func TestWithoutGitAThreadKeepsItsFirstBaseline(t *testing.T) {
 	first.sh(`echo agent >> a; rm gone; put new 'new\n'; init; git add -A; git commit -qm work`)
 	patch := first.finish()
 	second := open(t, "", nil).resume(first.save(blobs), blobs, `put a 'second\n'; put gone 'second\n'`)
-	equal(t, "the files", listing(t, first.cfg.Dir), listing(t, second.cfg.Dir))
-	equal(t, "the agent's commit", "work", second.sh(`git log --format=%s`))
-	equal(t, "the old side", "first\n", second.content("a", true))
-	equal(t, "the patch", patch, second.finish())
+	expect.Same(t, "the files", listing(t, second.cfg.Dir), listing(t, first.cfg.Dir))
+	expect.Same(t, "the agent's commit", second.sh(`git log --format=%s`), "work")
+	expect.Same(t, "the old side", second.content("a", true), "first\n")
+	expect.Same(t, "the patch", second.finish(), patch)
 }
 
 func TestSetupCanCloneAgainUnderRestoredWork(t *testing.T) {
@@ -144,9 +145,9 @@ func TestSetupCanCloneAgainUnderRestoredWork(t *testing.T) {
 			warm := open(t, c.origin, nil).start(c.setup)
 			warm.finish()
 			warm.resume(first.save(blobs), blobs, c.setup)
-			equal(t, "the files", listing(t, first.cfg.Dir), listing(t, warm.cfg.Dir))
-			equal(t, "git's view", "M a.txt\n D empty\n?? new", warm.sh("git -C "+c.folder+" status -s"))
-			equal(t, "the patch", patch, warm.finish())
+			expect.Same(t, "the files", listing(t, warm.cfg.Dir), listing(t, first.cfg.Dir))
+			expect.Same(t, "git's view", warm.sh("git -C "+c.folder+" status -s"), "M a.txt\n D empty\n?? new")
+			expect.Same(t, "the patch", warm.finish(), patch)
 		})
 	}
 }
@@ -158,14 +159,13 @@ func TestCheckpointHoldsBothSidesAndEachTurnsDiff(t *testing.T) {
 	r.finish()
 	first := r.save(blobs)
 	a := first.Files[0]
-	equal(t, "the first file", []any{"a.txt", "one\ntwo\nthree\n", "one\ntwo\nthree\nfour\n", 1},
-		[]any{string(a.Path), string(blobs.blobs[a.Before.Blob]), string(blobs.blobs[a.After.Blob]), a.Insertions})
+	expect.Same(t, "the first file", []any{string(a.Path), string(blobs.blobs[a.Before.Blob]), string(blobs.blobs[a.After.Blob]), a.Insertions}, []any{"a.txt", "one\ntwo\nthree\n", "one\ntwo\nthree\nfour\n", 1})
 
 	r.Begin(r.client.take)
 	r.sh(`echo five >> a.txt; rm brief; : > empty; put new 'x\n'`)
 	r.finish()
 	turns := []string{string(blobs.blobs[first.TurnPatch]), string(blobs.blobs[r.save(blobs).TurnPatch])}
-	equal(t, "the clone after both turns", listing(t, r.cfg.Dir), listing(t, r.applied(turns...)))
+	expect.Same(t, "the clone after both turns", listing(t, r.applied(turns...)), listing(t, r.cfg.Dir))
 	if strings.Contains(turns[1], "kept") || strings.Contains(turns[1], "+four") {
 		t.Errorf("the second turn's diff repeats the first's:\n%s", turns[1])
 	}
@@ -176,19 +176,17 @@ func TestTurnThatChangesNothingStoresNothing(t *testing.T) {
 	r, blobs := open(t, newOrigin(t, usualFiles), nil).start(""), newBlobStore()
 	r.sh(`echo four >> a.txt; git commit -qam work`)
 	// A file is read again until its times are old enough to be trusted.
-	for turns := 0; turns == 0 || blobs.puts > 0; turns++ {
-		if turns == 5000 {
-			t.Fatalf("each turn stores %d blobs", blobs.puts)
-		}
+	expect.Eventually(t, "a turn that stores nothing", func() bool {
 		blobs.puts = 0
 		r.finish()
 		r.save(blobs)
 		r.Begin(r.client.take)
-	}
+		return blobs.puts == 0
+	})
 	r.finish()
 	r.ForgetSaved()
 	fresh := newBlobStore()
-	equal(t, "the files", listing(t, r.cfg.Dir), listing(t, open(t, r.origin, nil).resume(r.save(fresh), fresh, "").cfg.Dir))
+	expect.Same(t, "the files", listing(t, open(t, r.origin, nil).resume(r.save(fresh), fresh, "").cfg.Dir), listing(t, r.cfg.Dir))
 }
 
 func TestDamagedCheckpointFailsTheRun(t *testing.T) {
@@ -218,27 +216,27 @@ func TestRestartedSidecarStillGivesAnExactPatch(t *testing.T) {
 	t.Parallel()
 	for _, origin := range []string{"", newOrigin(t, usualFiles)} {
 		r, blobs := open(t, origin, nil), newBlobStore()
-		equal(t, "sealed at first", false, r.Sealed())
+		expect.Same(t, "sealed at first", r.Sealed(), false)
 		r.start(`put a.txt 'setup\n'; put made x`).sh(`put first 'x\n'`)
 		r.finish()
 		r.save(blobs)
 		r.Begin(r.client.take)
 		r.sh(`echo before >> a.txt`)
 		commit := r.Commit()
-		ok(t, r.Close())
+		expect.NoError(t, r.Close())
 		r.sh(`put meanwhile 'x\n'`)
 		// The process ended in the middle of a write.
 		sh(t, r.cfg.StateDir, `printf '\0\0\0\0\0\0\0\1\0torn' >> spool`)
 
-		r.Workspace = must(Open(r.cfg))
-		equal(t, "sealed, and the baseline", []any{true, commit}, []any{r.Sealed(), r.Commit()})
+		r.Workspace = expect.Must(Open(r.cfg))
+		expect.Same(t, "sealed, and the baseline", []any{r.Sealed(), r.Commit()}, []any{true, commit})
 		r.sh(`put after 'x\n'`)
 		clone := r.applied()
 		if origin == "" {
 			sh(t, clone, `put a.txt 'setup\n'`)
 		}
 		run(t, clone, r.finish().Diff, "git", "apply")
-		equal(t, "the patched clone", listing(t, r.cfg.Dir, "made"), listing(t, clone))
+		expect.Same(t, "the patched clone", listing(t, clone), listing(t, r.cfg.Dir, "made"))
 		if turn := string(blobs.blobs[r.save(blobs).TurnPatch]); strings.Contains(turn, "first") || !strings.Contains(turn, "meanwhile") {
 			t.Errorf("the turn's diff is\n%s", turn)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestIgnoredFileInTheIndexIsTracked(t *testing.T) {
@@ -26,12 +27,12 @@ func TestIgnoredFileInTheIndexIsTracked(t *testing.T) {
 			r := open(t, origin, nil).start("")
 			r.sh(files + work)
 			patch, want := r.verify("x.log"), listing(t, r.cfg.Dir, "x.log")
-			must(r.Push(t.Context(), "agent/x", ""))
-			equal(t, "the pushed file", "keep", sh(t, origin, `git show agent/x:keep.log`))
+			expect.Must(r.Push(t.Context(), "agent/x", ""))
+			expect.Same(t, "the pushed file", sh(t, origin, `git show agent/x:keep.log`), "keep")
 			next := open(t, origin, nil).resume(r.save(blobs), blobs, "")
-			equal(t, "the restored files", want, listing(t, next.cfg.Dir))
-			equal(t, "git's view", r.sh(`git status -s`), next.sh(`git status -s`))
-			equal(t, "the patch", patch, next.finish())
+			expect.Same(t, "the restored files", listing(t, next.cfg.Dir), want)
+			expect.Same(t, "git's view", next.sh(`git status -s`), r.sh(`git status -s`))
+			expect.Same(t, "the patch", next.finish(), patch)
 		})
 	}
 }
@@ -51,7 +52,7 @@ func TestFileStagedInOneTurnAndChangedInTheNextIsTracked(t *testing.T) {
 	t.Parallel()
 	r := open(t, newOrigin(t, usualFiles), nil).start(`put made.log 'setup\n'`)
 	r.sh(`git add -f made.log; put x.log x`)
-	equal(t, "the first patch", "", r.finish().Diff)
+	expect.Same(t, "the first patch", r.finish().Diff, "")
 	r.Begin(r.client.take)
 	r.sh(`echo agent >> made.log`)
 	r.verify("x.log")
@@ -61,7 +62,7 @@ func TestStagedSecretIsLeftOutAndNamed(t *testing.T) {
 	t.Parallel()
 	r := open(t, newOrigin(t, usualFiles), func(c *Config) { c.Secrets = []string{"made-up-value"} }).start("")
 	r.sh(`put keep.log made-up-value; git add -f keep.log`)
-	equal(t, "the patch", &Patch{Omitted: []event.OmittedFile{{Path: "keep.log", Reason: event.OmitSecret}}}, r.finish())
+	expect.Same(t, "the patch", r.finish(), &Patch{Omitted: []event.OmittedFile{{Path: "keep.log", Reason: event.OmitSecret}}})
 }
 
 func TestFileStagedInNodeModulesIsNamed(t *testing.T) {
@@ -75,7 +76,7 @@ func TestFileStagedInNodeModulesIsNamed(t *testing.T) {
 			want.Omitted = append(want.Omitted, event.OmittedFile{Path: path, Reason: event.OmitNodeModules})
 		}
 		r.sh(script)
-		equal(t, "the patch after "+script, &want, r.finish())
+		expect.Same(t, "the patch after "+script, r.finish(), &want)
 		r.Begin(r.client.take)
 	}
 	turn(`put node_modules/m/index.js mended; git status`)
@@ -121,8 +122,8 @@ func TestFileOfAnEarlierPatchStaysTracked(t *testing.T) {
 			return r
 		},
 		"after a restart": func(r *rig, _ *blobStore) *rig {
-			ok(r.t, r.Close())
-			r.Workspace = must(Open(r.cfg))
+			expect.NoError(r.t, r.Close())
+			r.Workspace = expect.Must(Open(r.cfg))
 			r.Begin(r.client.take)
 			return r
 		},
@@ -136,7 +137,7 @@ func TestFileOfAnEarlierPatchStaysTracked(t *testing.T) {
 			turn := func(script string, ignored ...string) string {
 				r.sh(script)
 				patch := r.finish()
-				equal(t, "the patched clone", listing(t, r.cfg.Dir, ignored...), listing(t, r.applied(patch.Diff)))
+				expect.Same(t, "the patched clone", listing(t, r.applied(patch.Diff)), listing(t, r.cfg.Dir, ignored...))
 				own := string(blobs.blobs[r.save(blobs).TurnPatch])
 				r = carryOn(r, blobs)
 				return own

@@ -14,6 +14,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/disk"
 	"runwire.dev/runwire/sidecar/watch"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestProbeChoosesBetweenWatchingAndScanning(t *testing.T) {
@@ -23,7 +24,7 @@ func TestProbeChoosesBetweenWatchingAndScanning(t *testing.T) {
 			return errors.Join(os.WriteFile(filepath.Join(c.Dir, name), nil, 0o600), os.Remove(filepath.Join(c.Dir, name)))
 		}
 	}).start("")
-	equal(t, "events", []string(nil), r.events())
+	expect.Same(t, "events", r.events(), []string(nil))
 	if ready, alarm := r.step(); ready == nil || alarm != nil {
 		t.Error("an idle workspace should wait for inotify, and for no timer")
 	}
@@ -65,17 +66,17 @@ func TestOverflowLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := &spy{watchesLeft: 100}
 	r := s.install(open(t, newOrigin(t, usualFiles), nil)).start("")
-	queue := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile("/proc/sys/fs/inotify/max_queued_events"))))))
+	queue := expect.Must(strconv.Atoi(strings.TrimSpace(string(expect.Must(os.ReadFile("/proc/sys/fs/inotify/max_queued_events"))))))
 	r.work.Lock()
 	for i := range queue + 1 {
-		ok(t, os.Chmod(filepath.Join(r.cfg.Dir, []string{"a.txt", "empty"}[i%2]), 0o644))
+		expect.NoError(t, os.Chmod(filepath.Join(r.cfg.Dir, []string{"a.txt", "empty"}[i%2]), 0o644))
 	}
 	r.sh(`put lost/deep/x 'x\n'; mv dir moved; echo four >> a.txt`)
 	r.work.Unlock()
 	r.Sync()
 	r.sh(`put lost/deep/y 'y\n'; put moved/deep/z 'z\n'`)
 	r.verify()
-	equal(t, "overflowed", true, s.overflowed)
+	expect.Same(t, "overflowed", s.overflowed, true)
 }
 
 func TestWatchLimitLosesNothing(t *testing.T) {
@@ -90,7 +91,7 @@ func TestWatchLimitLosesNothing(t *testing.T) {
 		r.sh(`put x/y/z/later 'later\n'`)
 		r.await("x/y/z/later", "+later")
 		r.verify()
-		equal(t, "met the limit", -1, s.watchesLeft)
+		expect.Same(t, "met the limit", s.watchesLeft, -1)
 	}
 }
 
@@ -116,12 +117,12 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 				t.Errorf("%s is not among%s", path, omittedText(patch))
 			}
 		}
-		equal(t, "the other file", "file fine\n", listing(t, r.applied(patch.Diff))["fine"])
+		expect.Same(t, "the other file", listing(t, r.applied(patch.Diff))["fine"], "file fine\n")
 		r.save(newBlobStore())
 
 		r.Begin(r.client.take)
 		r.sh(`chmod 755 locked dir blind lost+found`)
-		equal(t, "omitted once readable", "", omittedText(r.verify()))
+		expect.Same(t, "omitted once readable", omittedText(r.verify()), "")
 	}
 }
 
@@ -138,5 +139,5 @@ func TestNameThatIsNotUTF8(t *testing.T) {
 	r.sh(`put "$(printf 'caf\351/th\351')" 'x\n'`)
 	r.verify()
 	blobs := newBlobStore()
-	equal(t, "the restored files", listing(t, r.cfg.Dir), listing(t, open(t, r.origin, nil).resume(r.save(blobs), blobs, "").cfg.Dir))
+	expect.Same(t, "the restored files", listing(t, open(t, r.origin, nil).resume(r.save(blobs), blobs, "").cfg.Dir), listing(t, r.cfg.Dir))
 }

@@ -10,6 +10,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -22,15 +23,15 @@ func TestABridgedCallShowsOnceWithItsOwnEvents(t *testing.T) {
 	response, err := http.Post(strings.TrimPrefix(strings.Fields(run.Says(" end").Text())[0], "url="), "application/json", strings.NewReader("{}"))
 	s.Must(err)
 	s.Must(response.Body.Close())
-	equal(t, response.StatusCode, http.StatusUnauthorized)
+	expect.Same(t, "the HTTP status", response.StatusCode, http.StatusUnauthorized)
 	gate.Open()
 
-	equal(t, outline(run.Succeeds()), []string{"call weather", "result", "call report", "db:progress", "my-app:row", "ui-resource", "result", "call fail", "result output-error"})
-	equal(t, results(run), []string{`{"city":"Tromsø","degrees":21}`, "[The user is shown ui://chart]", "no such table"})
+	expect.Same(t, "the events", outline(run.Succeeds()), []string{"call weather", "result", "call report", "db:progress", "my-app:row", "ui-resource", "result", "call fail", "result output-error"})
+	expect.Same(t, "the results", results(run), []string{`{"city":"Tromsø","degrees":21}`, "[The user is shown ui://chart]", "no such table"})
 	holds(t, strings.Join(strings.Fields(run.Text()), " "), "no such table 0 0")
 	page := scene.Values[event.UIResource](run)[0]
-	equal(t, page, event.UIResource{ToolCallID: page.ToolCallID, ToolName: "report", ServerID: "db", Resource: event.Resource{URI: "ui://chart", MIMEType: "text/html", Text: "<p>7</p>"}})
-	equal(t, ownValues(run), []string{`db:progress {"toolCallId":"` + page.ToolCallID + `","progress":1,"total":2}`, "my-app:row 7"})
+	expect.Same(t, "the page", page, event.UIResource{ToolCallID: page.ToolCallID, ToolName: "report", ServerID: "db", Resource: event.Resource{URI: "ui://chart", MIMEType: "text/html", Text: "<p>7</p>"}})
+	expect.Same(t, "the app's events", ownValues(run), []string{`db:progress {"toolCallId":"` + page.ToolCallID + `","progress":1,"total":2}`, "my-app:row 7"})
 }
 
 func TestASlowRestartedOrDeadServerHoldsNoRunUp(t *testing.T) {
@@ -49,16 +50,16 @@ func TestASlowRestartedOrDeadServerHoldsNoRunUp(t *testing.T) {
 	dead.Open()
 	holds(t, results(run.Succeeds())[2], `the MCP server "db" failed`)
 	holds(t, run.Progress(), `"locked" failed`, "Unauthorized")
-	equal(t, server.Drops.Load(), 1)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 1)
 }
 
 func TestToolsOfOneNameStayApart(t *testing.T) {
 	t.Parallel()
 	s, server := withTools(t, withTwinServer("prod"), func(spec *sandboxSpec) { spec.Policy.Deny = rules{"tool(prod/*)"} })
 	run := s.Run("a", call("prod_drop", none)+call("drop", none)).Succeeds()
-	equal(t, outline(run), []string{"call drop", "result output-error denied", "call drop", "result"})
+	expect.Same(t, "the events", outline(run), []string{"call drop", "result output-error denied", "call drop", "result"})
 	holds(t, run.Text(), "the rule tool(prod/*)")
-	equal(t, server.Drops.Load(), 1)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 1)
 	s.Run("b", "true", func(spec *runSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "drop"}} }).Fails(event.CodeInvalidRun, `"drop"`, "another name")
 }
 
@@ -68,7 +69,7 @@ func TestSetupAndTheAgentEmitEventsButNotTheCatalogues(t *testing.T) {
 	s.Sandbox(func(spec *sandboxSpec) { spec.Workspace.Setup = []string{"runwire-emit my-app:setup"} })
 	run := s.Run("a", `exec 2>&1; runwire-emit my-app:step '{"n": 1}'; printf '\357\273\277"é"\r\n' | runwire-emit my-app:text -
 		runwire-emit file.changed '{}'; runwire-emit my-app:bad '{'; true`).Succeeds()
-	equal(t, ownValues(run), []string{"my-app:setup null", `my-app:step {"n":1}`, `my-app:text "é"`})
+	expect.Same(t, "the app's events", ownValues(run), []string{"my-app:setup null", `my-app:step {"n":1}`, `my-app:text "é"`})
 	holds(t, run.Text(), `only runwire may send "file.changed"`, "must be JSON")
 }
 
@@ -86,7 +87,7 @@ func TestARuleMatchesAnyNameOfATool(t *testing.T) {
 	for i, want := range []string{"degrees", "tool(v_weather)", "tool(mcp__runwire__fail)", "tool(external_drop)", "tool(snippet_no*)", "approved", `"result":7`} {
 		holds(t, all[2+i], want)
 	}
-	equal(t, server.Drops.Load(), 0)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 }
 
 func TestARuleAboutAnUnknownServerIsRefused(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/httpapi"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -33,8 +34,8 @@ func TestTheFirstAnswerOverHTTPWins(t *testing.T) {
 	s, server := withTools(t, askBeforeDrop)
 	run := s.Run("a", call("drop", none)+call("pick_colour", none), withColourPicker)
 	id, remote := question(run, "drop").ID, api(s).Run("a")
-	equal(t, statusOf(remote.Approve(t.Context(), "other", true)), http.StatusNotFound)
-	equal(t, statusOf(remote.Answer(t.Context(), id, httpapi.Answer{Result: []byte("1")})), http.StatusBadRequest)
+	expect.Same(t, "the HTTP status", statusOf(remote.Approve(t.Context(), "other", true)), http.StatusNotFound)
+	expect.Same(t, "the HTTP status", statusOf(remote.Answer(t.Context(), id, httpapi.Answer{Result: []byte("1")})), http.StatusBadRequest)
 	for _, body := range []string{`{"approved":true,"editedArgs":{"a":1}}`, `{"approved":true,"note":""}`, `{"approved":true} {}`} {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/v1/namespaces/"+s.Namespace+"/runs/a/answers/"+id, strings.NewReader(body))
 		s.Must(err)
@@ -42,15 +43,15 @@ func TestTheFirstAnswerOverHTTPWins(t *testing.T) {
 		response, err := http.DefaultClient.Do(request)
 		s.Must(err)
 		s.Must(response.Body.Close())
-		equal(t, response.StatusCode, http.StatusBadRequest)
+		expect.Same(t, "the HTTP status", response.StatusCode, http.StatusBadRequest)
 	}
 	s.Must(remote.Approve(t.Context(), id, false))
 	s.Must(remote.Approve(t.Context(), id, false))
-	equal(t, statusOf(remote.Approve(t.Context(), id, true)), http.StatusConflict)
+	expect.Same(t, "the HTTP status", statusOf(remote.Approve(t.Context(), id, true)), http.StatusConflict)
 
 	s.Must(remote.Answer(t.Context(), question(run, "pick_colour").ID, httpapi.Answer{Result: []byte(`{"colour":"teal"}`)}))
-	equal(t, results(run.Succeeds())[1], `{"colour":"teal"}`)
-	equal(t, server.Drops.Load(), 0)
+	expect.Same(t, "the results", results(run.Succeeds())[1], `{"colour":"teal"}`)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 	if by := run.Status.Answers[0].By; by == "" || strings.HasPrefix(by, "field manager") {
 		t.Errorf("the answer is on record as that of %q, not of the token's user", by)
 	}
@@ -102,33 +103,33 @@ func TestAChatIsCutAtEachQuestion(t *testing.T) {
 	frames := chat(s, "", "", first)
 	notice, paused := frames[len(frames)-2], frames[len(frames)-1]
 	interrupt := paused.Get("chunk.outcome.interrupts.0")
-	equal(t, interrupt.Get("id").Str, notice.Get("chunk.value.approval.id").Str)
+	expect.Same(t, "the interrupt's id", interrupt.Get("id").Str, notice.Get("chunk.value.approval.id").Str)
 	holds(t, interrupt.Raw, `"message":"Run db/drop?"`, `"interruptedRunId":"r1"`, "sha256:ed82fe780755de70bdc8e477ffff9696d7dd16dd9b328a62a9d2d85525ba6b96")
-	equal(t, joined(chat(s, "", notice.Get("id").Str, first)), paused.Raw+"\n")
-	equal(t, joined(chat(s, "?runId=r1", paused.Get("id").Str, nil)), "")
+	expect.Same(t, "the frames", joined(chat(s, "", notice.Get("id").Str, first)), paused.Raw+"\n")
+	expect.Same(t, "the frames", joined(chat(s, "?runId=r1", paused.Get("id").Str, nil)), "")
 
 	restored := chat(s, "?threadId=t", "", nil)[0]
-	equal(t, restored.Get("interrupts.pending.0").Raw, interrupt.Raw)
-	equal(t, restored.Get("[activeRun,messages.1.parts.0.state]").Raw, `[null,"approval-requested"]`)
+	expect.Same(t, "the restored chat", restored.Get("interrupts.pending.0").Raw, interrupt.Raw)
+	expect.Same(t, "the restored chat", restored.Get("[activeRun,messages.1.parts.0.state]").Raw, `[null,"approval-requested"]`)
 
 	go gate.Open()
 	frames = chat(s, "", "", httpapi.ChatRequest{
 		ThreadID: "t", RunID: "r2", ParentRunID: "r1", Resume: []httpapi.Resume{{InterruptID: interrupt.Get("id").Str, Status: "resolved", Payload: []byte("true")}},
 	})
-	equal(t, frames[0].Get("chunk.[type,runId,parentRunId]").Raw, `["RUN_STARTED","r2","r1"]`)
+	expect.Same(t, "the first frame", frames[0].Get("chunk.[type,runId,parentRunId]").Raw, `["RUN_STARTED","r2","r1"]`)
 	holds(t, joined(frames), `"content":"dropped"`)
-	equal(t, joined(chat(s, "?runId=r2", "", nil)), joined(frames))
+	expect.Same(t, "the frames", joined(chat(s, "?runId=r2", "", nil)), joined(frames))
 	pending := frames[len(frames)-1].Get("chunk.outcome.pendingToolCallIds.0").Str
 	rejoined := chat(s, "?runId="+chat(s, "?threadId=t", "", nil)[0].Get("activeRun.runId").Str, "", nil)
-	equal(t, rejoined[len(rejoined)-1].Get("chunk.outcome.pendingToolCallIds.0").Str, pending)
+	expect.Same(t, "the pending call", rejoined[len(rejoined)-1].Get("chunk.outcome.pendingToolCallIds.0").Str, pending)
 
 	frames = chat(s, "", "", httpapi.ChatRequest{
 		ThreadID: "t", RunID: "r3", Messages: append(first.Messages, httpapi.ChatMessage{Role: event.RoleTool, ToolCallID: pending, Content: []byte(`"teal"`)}),
 	})
-	equal(t, frames[len(frames)-1].Get("chunk.[type,runId,result]").Raw, `["RUN_FINISHED","r3",{"n":2}]`)
+	expect.Same(t, "the last frame", frames[len(frames)-1].Get("chunk.[type,runId,result]").Raw, `["RUN_FINISHED","r3",{"n":2}]`)
 	if strings.Contains(joined(frames), "TOOL_CALL_RESULT") {
 		t.Error("the client was sent its own result")
 	}
-	equal(t, server.Drops.Load(), 1)
-	equal(t, chat(s, "?threadId=t", "", nil)[0].Get("messages.@reverse.0.parts.0.[type,data]").Raw, `["structured-output",{"n":2}]`)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 1)
+	expect.Same(t, "the restored output", chat(s, "?threadId=t", "", nil)[0].Get("messages.@reverse.0.parts.0.[type,data]").Raw, `["structured-output",{"n":2}]`)
 }

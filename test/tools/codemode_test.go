@@ -10,6 +10,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -24,9 +25,9 @@ func TestCodeCallsToolsUnderThePolicy(t *testing.T) {
 	run.ReadUntil(func() bool { return len(scene.Values[event.Console](run)) > 0 }) // it is there before the code ends
 	answer(s, run, q.ID, v1alpha1.Answer{Approved: new(true)})
 	run.Prints(`{"success":true,"result":[true,"dropped"],"logs":["it is {\"degrees\":21}"]}` + "\n")
-	equal(t, strings.ReplaceAll(strings.Join(outline(run), ", "), "code_mode:", ""), "call execute_typescript, execution_started, external_call, external_result, "+
+	expect.Same(t, "the events", strings.ReplaceAll(strings.Join(outline(run), ", "), "code_mode:", ""), "call execute_typescript, execution_started, external_call, external_result, "+
 		"console, external_call, external_error, external_call, call drop, approval-requested, result, external_result, execution_finished, result")
-	equal(t, server.Drops.Load(), 1)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 1)
 }
 
 func TestCodeThatFailsSaysWhy(t *testing.T) {
@@ -90,10 +91,10 @@ func TestCodeLeavesNoCallOrRejectionBehind(t *testing.T) {
 		execute("external_fail({}); return 1")+
 		execute("const late = Promise.reject(1); await external_weather({ city: 'Oslo' }); return late.catch(() => 2)")+
 		execute("setTimeout(() => {}, 1e8); return 3")).Succeeds())
-	equal(t, all[0], `{"success":true,"result":1}`)
-	equal(t, server.Drops.Load(), 6)
+	expect.Same(t, "the result", all[0], `{"success":true,"result":1}`)
+	expect.Same(t, "calls of drop", server.Drops.Load(), 6)
 	holds(t, all[1], `"success":false`, "nothing awaits was rejected: no such table")
-	equal(t, all[2], `{"success":true,"result":2}`)
+	expect.Same(t, "the result", all[2], `{"success":true,"result":2}`)
 	holds(t, all[3], `"result":3`, "never ran")
 }
 
@@ -105,6 +106,6 @@ func TestABrokenSnippetIsNotSaved(t *testing.T) {
 	holds(t, all[0], "SyntaxError", "line 2")
 	holds(t, all[1], "missing property 'code'")
 	holds(t, all[2], "missing property 'query'")
-	equal(t, all[3], "[]")
+	expect.Same(t, "the result", all[3], "[]")
 	holds(t, all[4], `"success":true`)
 }

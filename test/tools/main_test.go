@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"runwire.dev/runwire/api/v1alpha1"
@@ -98,13 +97,6 @@ func results(run *scene.Run) (contents []string) {
 		}
 	}
 	return contents
-}
-
-func equal[V any](t *testing.T, got, want V) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
 }
 
 func holds(t *testing.T, text string, parts ...string) {

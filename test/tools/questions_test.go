@@ -8,6 +8,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -16,27 +17,27 @@ func TestAnApprovalOutlastsTheController(t *testing.T) {
 	s, server := withTools(t, askBeforeDrop)
 	run := s.Run("a", call("drop", none))
 	q := question(run, "drop")
-	equal(t, run.Status.Phase, v1alpha1.PhaseWaiting)
-	equal(t, q, v1alpha1.Question{ID: q.ID, Kind: v1alpha1.QuestionApproval, Tool: "db/drop", Input: "{}", Deadline: q.Deadline})
-	equal(t, server.Drops.Load(), 0)
+	expect.Same(t, "the phase", run.Status.Phase, v1alpha1.PhaseWaiting)
+	expect.Same(t, "the question", q, v1alpha1.Question{ID: q.ID, Kind: v1alpha1.QuestionApproval, Tool: "db/drop", Input: "{}", Deadline: q.Deadline})
+	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 
 	s.Must(s.StopController())
 	answer(s, run, q.ID, v1alpha1.Answer{Approved: new(true)})
 	s.StartController()
-	equal(t, outline(run.Prints("dropped\n")), []string{"call drop", "approval-requested", "result"})
-	equal(t, scene.Values[event.ApprovalRequested](run)[0].Approval.ID, q.ID)
-	equal(t, run.Status.Questions, nil)
-	equal(t, run.Status.Answers, []v1alpha1.SettledQuestion{{ID: q.ID, Tool: "db/drop", Outcome: "Approved", By: "field manager tools.test"}})
+	expect.Same(t, "the events", outline(run.Prints("dropped\n")), []string{"call drop", "approval-requested", "result"})
+	expect.Same(t, "the approval's id", scene.Values[event.ApprovalRequested](run)[0].Approval.ID, q.ID)
+	expect.Same(t, "the open questions", run.Status.Questions, nil)
+	expect.Same(t, "the answers", run.Status.Answers, []v1alpha1.SettledQuestion{{ID: q.ID, Tool: "db/drop", Outcome: "Approved", By: "field manager tools.test"}})
 }
 
 func TestNoAnswerMeansNo(t *testing.T) {
 	t.Parallel()
 	s, server := withTools(t, askBeforeDrop, func(spec *sandboxSpec) { spec.Policy.AnswerTimeout = &metav1.Duration{Duration: time.Second} })
 	run := s.Run("a", call("drop", none)+"true").Succeeds()
-	equal(t, outline(run), []string{"call drop", "approval-requested", "result output-error denied"})
+	expect.Same(t, "the events", outline(run), []string{"call drop", "approval-requested", "result output-error denied"})
 	holds(t, run.Text(), "nobody answered within 1s")
-	equal(t, run.Status.Answers[0].Outcome, "Expired")
-	equal(t, server.Drops.Load(), 0)
+	expect.Same(t, "the outcome", run.Status.Answers[0].Outcome, "Expired")
+	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 }
 
 func TestOnlyAYesLetsACallRun(t *testing.T) {
@@ -52,13 +53,13 @@ func TestOnlyAYesLetsACallRun(t *testing.T) {
 		run := s.Run(c.name, execute("await external_drop({})")+"true", scene.InThread("t"))
 		answer(s, run, question(run, "drop").ID, c.given)
 		holds(t, run.Succeeds().Text(), c.says)
-		equal(t, run.Status.Answers[0].Outcome, c.outcome)
+		expect.Same(t, "the outcome", run.Status.Answers[0].Outcome, c.outcome)
 	}
 	run := s.Run("cancelled", call("drop", none), scene.InThread("t"))
 	question(run, "drop")
-	equal(t, outline(run.Cancel().IsCancelled()), []string{"call drop", "approval-requested", "result output-error cancelled"})
-	equal(t, run.Status.Answers[0].Outcome, "Withdrawn")
-	equal(t, server.Drops.Load(), 0)
+	expect.Same(t, "the events", outline(run.Cancel().IsCancelled()), []string{"call drop", "approval-requested", "result output-error cancelled"})
+	expect.Same(t, "the outcome", run.Status.Answers[0].Outcome, "Withdrawn")
+	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 }
 
 func TestAClientToolWaitsForItsResult(t *testing.T) {
@@ -67,9 +68,9 @@ func TestAClientToolWaitsForItsResult(t *testing.T) {
 	s.Sandbox()
 	run := s.Run("a", call("pick_colour", map[string]int{"of": 3}), withColourPicker, scene.InThread("t"))
 	q := question(run, "pick_colour")
-	equal(t, q.Input, `{"of":3}`)
+	expect.Same(t, "the input", q.Input, `{"of":3}`)
 	answer(s, run, q.ID, v1alpha1.Answer{Result: new("teal")})
-	equal(t, outline(run.Prints("teal\n")), []string{"call pick_colour", "tool-input-available", "result"})
+	expect.Same(t, "the events", outline(run.Prints("teal\n")), []string{"call pick_colour", "tool-input-available", "result"})
 	holds(t, s.Run("b", call("pick_colour", none)+"true", scene.InThread("t")).Succeeds().Text(), "no tool is on offer")
 }
 
@@ -79,12 +80,12 @@ func TestAnApprovalNamesTheToolsServer(t *testing.T) {
 	run := s.Run("a", call("drop", none)+execute("await external_prod_drop({})"))
 	for _, tool := range []string{"db/drop", "prod/drop"} {
 		q := question(run, tool)
-		equal(t, q.Tool, tool)
+		expect.Same(t, "the tool", q.Tool, tool)
 		answer(s, run, q.ID, v1alpha1.Answer{Approved: new(true)})
 	}
 	var asked []string
 	for _, request := range scene.Values[event.ApprovalRequested](run.Succeeds()) {
 		asked = append(asked, request.ToolName+" of "+request.ServerID)
 	}
-	equal(t, asked, []string{"drop of db", "drop of prod"})
+	expect.Same(t, "the requests", asked, []string{"drop of db", "drop of prod"})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -22,22 +23,22 @@ func TestStructuredOutput(t *testing.T) {
 
 	gate := s.Gate()
 	live := run("live", `printf ' {"n":'; `+gate.Wait+`; echo '1,"none":null}'`).Says(`{"n":`)
-	equal(t, outline(live), []string{"structured-output.start"})
+	expect.Same(t, "the events", outline(live), []string{"structured-output.start"})
 	gate.Open()
-	equal(t, outline(live.Succeeds()), []string{"structured-output.start", "structured-output.complete"})
-	equal(t, string(live.Status.Output.Raw), `{"n":1,"none":null}`)
-	equal(t, string(live.Ending().(*event.RunFinished).Result), `{"n":1,"none":null}`)
+	expect.Same(t, "the events", outline(live.Succeeds()), []string{"structured-output.start", "structured-output.complete"})
+	expect.Same(t, "the output", string(live.Status.Output.Raw), `{"n":1,"none":null}`)
+	expect.Same(t, "the ending's result", string(live.Ending().(*event.RunFinished).Result), `{"n":1,"none":null}`)
 
 	fenced := run("fenced", "printf 'Here:\\n```json\\r\\n{\"n\": 2}\\r\\n```\\n'").Succeeds()
-	equal(t, scene.Values[event.StructuredOutputComplete](fenced)[0].Raw, `{"n": 2}`)
+	expect.Same(t, "the raw output", scene.Values[event.StructuredOutputComplete](fenced)[0].Raw, `{"n": 2}`)
 
 	mended := run("mended", `echo "echo '{\"n\":3}'" > again; echo '{"n":"3"}'`).Succeeds()
-	equal(t, string(mended.Status.Output.Raw), `{"n":3}`)
+	expect.Same(t, "the output", string(mended.Status.Output.Raw), `{"n":3}`)
 	holds(t, mended.Patch(), "'/n': got string, want integer")
 
 	wrong := run("wrong", `echo 'echo {}' > again; echo {}`).Fails(event.CodeInvalidOutput, "missing property 'n'")
-	equal(t, outline(wrong), []string{"structured-output.start", "structured-output.start", "structured-output.start"})
+	expect.Same(t, "the events", outline(wrong), []string{"structured-output.start", "structured-output.start", "structured-output.start"})
 
 	bad := s.Run("bad", "true", withSchema(`{"$ref":"other.json"}`)).Fails(event.CodeInvalidRun, "outputSchema")
-	equal(t, bad.Status.Pod, "")
+	expect.Same(t, "the pod", bad.Status.Pod, "")
 }
