@@ -19,6 +19,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/disk"
 	"runwire.dev/runwire/test/expect"
+	"runwire.dev/runwire/test/ports"
 )
 
 func open(t *testing.T, to Remote) *Repo {
@@ -121,8 +122,7 @@ func TestBadRemoteSaysWhatToDo(t *testing.T) {
 	web := serveHTTP(t, gitHandler(origin))
 	// The kernel accepts connections to this, and nothing answers them.
 	silent := listen(t).Addr().String()
-	closed := listen(t)
-	closed.Close()
+	closed := ports.Refusing(t)
 	empty := t.TempDir()
 	sh(t, empty, "git init -q --bare")
 	overSSH := func(edit func(*Remote)) func(*testing.T) Remote {
@@ -141,13 +141,13 @@ func TestBadRemoteSaysWhatToDo(t *testing.T) {
 		"missing repo":      {is(Remote{URL: web + "/none", Token: token}), "no such repository"},
 		"no token":          {is(Remote{URL: web + "/app"}), "secretName"},
 		"wrong token":       {is(Remote{URL: web + "/app", Token: "t0ken-old"}), "refused the credential"},
-		"unreachable":       {is(Remote{URL: "http://" + closed.Addr().String() + "/app"}), "cannot be reached"},
+		"unreachable":       {is(Remote{URL: "http://" + closed + "/app"}), "cannot be reached"},
 		"silent":            {is(Remote{URL: "http://" + silent + "/app"}), "did not answer"},
 		"ssh missing repo":  {overSSH(func(to *Remote) { to.URL += "-none" }), "no such repository"},
 		"ssh wrong key":     {overSSH(func(to *Remote) { _, to.SSHKey = newKey() }), "refused the credential"},
 		"ssh broken key":    {overSSH(func(to *Remote) { to.SSHKey = to.SSHKey[:100] }), "whole private key"},
 		"ssh unknown host":  {overSSH(func(to *Remote) { to.KnownHosts = "# none" }), "ssh-keyscan"},
-		"ssh unreachable":   {overSSH(func(to *Remote) { to.URL = "ssh://" + closed.Addr().String() + "/app" }), "cannot be reached"},
+		"ssh unreachable":   {overSSH(func(to *Remote) { to.URL = "ssh://" + closed + "/app" }), "cannot be reached"},
 		"ssh silent server": {overSSH(func(to *Remote) { to.URL = "ssh://" + silent + "/app" }), "did not answer"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -226,10 +226,9 @@ func TestSidecarsCAAndProxyReachGit(t *testing.T) {
 		t.Error(err)
 	}
 
-	closed := listen(t)
-	closed.Close()
+	closed := ports.Refusing(t)
 	t.Setenv("HTTP_PROXY", serveHTTP(t, handler))
-	if err := resolve("http://" + closed.Addr().String()); err != nil {
+	if err := resolve("http://" + closed); err != nil {
 		t.Error(err)
 	}
 }

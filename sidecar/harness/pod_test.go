@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
-	"time"
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/harness"
@@ -69,7 +68,7 @@ func (p *pod) ask(prompt string, attachments ...harness.Attachment) (harnesstest
 	p.t.Helper()
 	var got harnesstest.Outcome
 	// A turn that hangs fails its test here, well before the whole run times out.
-	ctx, cancel := context.WithTimeout(p.t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(p.t.Context(), expect.Patience)
 	defer cancel()
 	var result harness.Result
 	agent, err := p.driver.Start(ctx, p.cfg)

@@ -158,6 +158,7 @@ func (s *streams) hear() (string, bool) {
 type httpLink struct {
 	posts      chan string
 	answers    chan gjson.Result
+	answered   chan struct{}
 	subscribed chan http.ResponseWriter
 	events     http.ResponseWriter
 	early      []string // events from before the client subscribed
@@ -165,7 +166,10 @@ type httpLink struct {
 }
 
 func serve(terminated chan os.Signal) *httpLink {
-	l := &httpLink{posts: make(chan string), answers: make(chan gjson.Result), subscribed: make(chan http.ResponseWriter), terminated: terminated}
+	l := &httpLink{
+		posts: make(chan string), answers: make(chan gjson.Result), answered: make(chan struct{}),
+		subscribed: make(chan http.ResponseWriter), terminated: terminated,
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(err)
 	go func() { check(http.Serve(listener, l)) }()
@@ -185,8 +189,12 @@ func (l *httpLink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodPost:
 		l.posts <- r.URL.Path
 		answer := <-l.answers
+		body := answer.Get("body").Raw
+		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 		w.WriteHeader(int(answer.Get("status").Int()))
-		_, _ = io.WriteString(w, answer.Get("body").Raw)
+		_, _ = io.WriteString(w, body)
+		w.(http.Flusher).Flush()
+		l.answered <- struct{}{}
 	}
 }
 
@@ -194,6 +202,7 @@ func (l *httpLink) say(line string) {
 	switch {
 	case strings.HasPrefix(line, `{"status":`):
 		l.answers <- gjson.Parse(line)
+		<-l.answered // or a crash that follows could overtake the answer
 	case l.events == nil:
 		l.early = append(l.early, line)
 	default:

@@ -19,6 +19,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/sidecar/keyproxy"
 	"runwire.dev/runwire/test/expect"
+	"runwire.dev/runwire/test/ports"
 )
 
 const key = "sk-real/0123456789"
@@ -33,12 +34,14 @@ type rig struct {
 	end      func() []event.Usage
 }
 
-// newRig takes cfg.BaseURL as a path on the provider.
+// newRig takes cfg.BaseURL as a path on the provider, unless it is a whole URL.
 func newRig(t testing.TB, cfg keyproxy.Config, maxTokens int64, provider http.HandlerFunc) *rig {
 	t.Helper()
 	r := &rig{t: t, provider: httptest.NewServer(provider), failures: make(chan *event.RunError, 2), notices: make(chan event.Value, 10)}
 	t.Cleanup(r.provider.Close)
-	cfg.BaseURL = r.provider.URL + cfg.BaseURL
+	if !strings.HasPrefix(cfg.BaseURL, "http:") {
+		cfg.BaseURL = r.provider.URL + cfg.BaseURL
+	}
 	var err error
 	if r.Proxy, err = keyproxy.Start(cfg); err != nil {
 		t.Fatal(err)
@@ -312,8 +315,7 @@ func TestACallThatWillBeTriedAgainIsExplained(t *testing.T) {
 }
 
 func TestUnreachableHostFailsTheRun(t *testing.T) {
-	r := newRig(t, keyproxy.Config{Key: key}, 0, answer(""))
-	r.provider.Close()
+	r := newRig(t, keyproxy.Config{BaseURL: "http://" + ports.Refusing(t), Key: key}, 0, answer(""))
 	r.post("/v1/messages")
 	r.wantFailure(event.CodeModelUnreachable, "connection refused")
 }

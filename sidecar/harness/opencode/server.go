@@ -63,7 +63,7 @@ func (s *server) open(method, path string, body any) (io.ReadCloser, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		<-s.program.Done()
-		time.AfterFunc(time.Second, cancel)
+		time.AfterFunc(cli.Grace, cancel)
 	}()
 	request, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(payload))
 	if err != nil {
