@@ -42,17 +42,21 @@ func (e *Engine) worker(ctx context.Context) (*worker, error) {
 	}()
 	go func() {
 		defer close(w.inbox)
-		lines := bufio.NewScanner(process.Stdout)
-		lines.Buffer(nil, 2*protocol.MaxValueBytes)
-		for lines.Scan() {
-			var m protocol.Message
-			if json.Unmarshal(bytes.ToValidUTF8(lines.Bytes(), []byte("\ufffd")), &m) != nil {
-				return
-			}
-			w.inbox <- m
-		}
+		w.read(process.Stdout)
 	}()
 	return w, nil
+}
+
+func (w *worker) read(output io.Reader) {
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, 2*protocol.MaxValueBytes)
+	for lines.Scan() {
+		var m protocol.Message
+		if json.Unmarshal(bytes.ToValidUTF8(lines.Bytes(), []byte("\ufffd")), &m) != nil {
+			return
+		}
+		w.inbox <- m
+	}
 }
 
 func (e *Engine) idleWorker() *worker {
