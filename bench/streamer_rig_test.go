@@ -28,6 +28,7 @@ import (
 	"runwire.dev/runwire/internal/controlplane/controlplanetest"
 	"runwire.dev/runwire/internal/local/localtest"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // streamerRig is `runwire streamer`, with NATS and an API server but no controller and no pods.
@@ -53,7 +54,7 @@ func startStreamerRig(b *testing.B) *streamerRig {
 	s.check(cmd.Start())
 	b.Cleanup(func() { _ = cmd.Wait() })
 	s.pid = cmd.Process.Pid
-	streamertest.Eventually(b, "the streamer", func() bool {
+	expect.Eventually(b, "the streamer", func() bool {
 		response, err := http.Get(s.URL + "/readyz")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})

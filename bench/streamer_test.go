@@ -18,6 +18,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // Each benchmark here does its work once, whatever b.N is. The streamer is a process of its own;
@@ -32,7 +33,7 @@ func BenchmarkStreamerOneRun10000Clients(b *testing.B) {
 	crowd := s.watch(run.Name, clients)
 	peak := s.peakMemory(func() {
 		s.publish(run, events, perSecond, 0)
-		b.ReportMetric(float64(s.NATS.Subscribers(run.Subject())), "nats-subscriptions")
+		b.ReportMetric(float64(s.NATS.Followers(run.Run)), "nats-subscriptions")
 		run.Finish()
 		crowd.awaitEnd(events + 2)
 	})
@@ -142,7 +143,7 @@ func BenchmarkStreamerOpenThread(b *testing.B) {
 			s.CreateRun(id, thread).Start(streamertest.Call(id+"c", id+"m", `{"command":"ls"}`, strings.Repeat("a.go\n", 200))...).
 				Write(streamertest.Say(id, strings.Repeat("word ", 100))...).Write(streamertest.Changed(streamertest.NewFileDiff("a", "a", 10))).Finish()
 		}
-		streamertest.Eventually(b, "all turns", func() bool {
+		expect.Eventually(b, "all turns", func() bool {
 			list, err := s.Runs(b.Context(), streamertest.Sandbox, thread, client.Paging{Limit: turns})
 			return err == nil && len(list.Runs) == turns
 		})

@@ -17,6 +17,7 @@ import (
 	"runwire.dev/runwire/streamer"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // operations has a request to each route, and the verbs that it needs. All are about the run
@@ -91,7 +92,9 @@ func TestBrowserTokens(t *testing.T) {
 	t.Parallel()
 	env := startWithRun(t)
 	env.CreateRun("b", "t")
-	issue := func(request httpapi.TokenRequest) string { return must(env.NewToken(t.Context(), request)).Token }
+	issue := func(request httpapi.TokenRequest) string {
+		return expect.Must(env.NewToken(t.Context(), request)).Token
+	}
 	inThread := func(request, verbs string) bool {
 		return request != "POST /tokens" && verbs != "list" && verbs != "delete"
 	}
@@ -112,10 +115,10 @@ func TestBrowserTokens(t *testing.T) {
 		ask(t, env, "POST "+chatPath, chatBody("t", "r", `"Go."`, props), bearer(thread)).problem(http.StatusForbidden, "does not allow forwardedProps")
 	}
 	_, run := startChat(t, env, chatBody("t", "r", `"Go."`, `{"model":"haiku"}`), bearer(thread))
-	same(t, "labels", run.Object.Labels, map[string]string{"user": "ann"})
+	expect.Same(t, "labels", run.Object.Labels, map[string]string{"user": "ann"})
 
 	brief := issue(httpapi.TokenRequest{Run: "a", TTLSeconds: 1})
-	streamertest.Eventually(t, "a token to expire", func() bool {
+	expect.Eventually(t, "a token to expire", func() bool {
 		return strings.Contains(ask(t, env, "GET /runs/a/patch", "", bearer(brief)).text(), "has expired")
 	})
 	checkAccess(t, env, "an expired token", brief, http.StatusUnauthorized, nothing)
@@ -132,7 +135,7 @@ func TestEveryRouteRefusesAnotherTenantsTokens(t *testing.T) {
 	env := startWithRun(t)
 	// The same root key signs the tokens of all namespaces.
 	other := streamertest.Start(t, cluster, func(o *streamer.Options) { o.Authority = env.NATS.Authority })
-	thread := must(other.NewToken(t.Context(), httpapi.TokenRequest{Sandbox: "app", ThreadID: "t"}))
+	thread := expect.Must(other.NewToken(t.Context(), httpapi.TokenRequest{Sandbox: "app", ThreadID: "t"}))
 	checkAccess(t, env, "another tenant", other.Token, http.StatusForbidden, nothing)
 	checkAccess(t, env, "another tenant's thread", thread.Token, http.StatusForbidden, nothing)
 }
@@ -151,22 +154,22 @@ func TestAStreamerOfOneNamespaceServesNoOther(t *testing.T) {
 func TestNATSCredentialsCanOnlySubscribe(t *testing.T) {
 	t.Parallel()
 	env := streamertest.Start(t, cluster)
-	token := must(env.NewToken(t.Context(), httpapi.TokenRequest{Kind: httpapi.TokenNATS}))
+	token := expect.Must(env.NewToken(t.Context(), httpapi.TokenRequest{Kind: httpapi.TokenNATS}))
 	refused := make(chan error, 2)
-	conn := must(nats.Connect(token.NATSURL, nats.UserCredentialBytes([]byte(token.Credentials)),
+	conn := expect.Must(nats.Connect(token.NATSURL, nats.UserCredentialBytes([]byte(token.Credentials)),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refused <- err })))
 	defer conn.Close()
-	events := must(conn.SubscribeSync(token.Subject))
+	events := expect.Must(conn.SubscribeSync(token.Subject))
 	run := env.CreateRun("a", "t")
-	must(conn.SubscribeSync("runwire.run.default.>"))
-	must(0, conn.Publish(run.Subject(), []byte("forged")))
+	expect.Must(conn.SubscribeSync("runwire.run.default.>"))
+	expect.NoError(t, conn.Publish(run.Subject(), []byte("forged")))
 	for range 2 {
 		if err := <-refused; !errors.Is(err, nats.ErrPermissionViolation) {
 			t.Error(err)
 		}
 	}
 	run.Start()
-	same(t, "the first message", string(must(events.NextMsgWithContext(t.Context())).Data), logged(t, env, run)[0].Data)
+	expect.Same(t, "the first message", string(expect.Must(events.NextMsgWithContext(t.Context())).Data), logged(t, env, run)[0].Data)
 }
 
 func TestCORSIsByAllowList(t *testing.T) {
@@ -178,8 +181,8 @@ func TestCORSIsByAllowList(t *testing.T) {
 			return ask(t, env, "OPTIONS "+chatPath, "", bearer(""), "Origin: "+origin, "Access-Control-Request-Method: POST",
 				"Access-Control-Request-Headers: authorization,content-type,last-event-id,x-run-id").Header.Get("Access-Control-Allow-Origin")
 		}
-		same(t, "the app's origin", preflight(app), want)
-		same(t, "another origin", preflight("https://other.example.com"), "")
+		expect.Same(t, "the app's origin", preflight(app), want)
+		expect.Same(t, "another origin", preflight("https://other.example.com"), "")
 	}
 }
 
@@ -187,7 +190,7 @@ func TestTLS(t *testing.T) {
 	t.Parallel()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	certFile, keyFile := filepath.Join(t.TempDir(), "crt"), filepath.Join(t.TempDir(), "key")
-	must(0, errors.Join(err, os.WriteFile(certFile, certificate, 0o600), os.WriteFile(keyFile, key, 0o600)))
+	expect.NoError(t, errors.Join(err, os.WriteFile(certFile, certificate, 0o600), os.WriteFile(keyFile, key, 0o600)))
 	env := streamertest.Start(t, cluster, func(o *streamer.Options) { o.TLSCertFile, o.TLSKeyFile = certFile, keyFile })
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
@@ -196,9 +199,9 @@ func TestTLS(t *testing.T) {
 
 	run, count := env.CreateRun("a", "t").Start(), 0
 	for _, err := range env.Run("a").Events(t.Context()) {
-		if count++; must(count, err) == 1 {
+		if count++; expect.Must(count, err) == 1 {
 			run.Finish()
 		}
 	}
-	same(t, "events", count, 2)
+	expect.Same(t, "events", count, 2)
 }

@@ -18,6 +18,7 @@ import (
 	"runwire.dev/runwire/internal/checkpoint"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // chatBody takes content and props as JSON.
@@ -39,7 +40,7 @@ func startChat(t *testing.T, env *streamertest.Env, body string, headers ...stri
 
 func countRuns(t *testing.T, env *streamertest.Env) int {
 	var list v1alpha1.AgentRunList
-	return len(must(&list, env.Kube.List(t.Context(), &list, kube.InNamespace(env.Namespace))).Items)
+	return len(expect.Must(&list, env.Kube.List(t.Context(), &list, kube.InNamespace(env.Namespace))).Items)
 }
 
 func TestChatStartsOneRunHoweverOftenItIsSent(t *testing.T) {
@@ -47,11 +48,11 @@ func TestChatStartsOneRunHoweverOftenItIsSent(t *testing.T) {
 	env := streamertest.Start(t, cluster)
 	body := chatBody("Thread/é 1", "r1", `"Add a test."`, `{"model":"opus","ref":"dev","labels":{"user":"ann"},"mine":1}`)
 	closed, run := startChat(t, env, "\ufeff"+body)
-	same(t, "spec", run.Object.Spec, v1alpha1.AgentRunSpec{
+	expect.Same(t, "spec", run.Object.Spec, v1alpha1.AgentRunSpec{
 		Sandbox: "app", Prompt: "Add a test.", ThreadID: "Thread/é 1", Model: "opus", Ref: "dev", TTLSecondsAfterFinished: new(int32(86400)),
 	})
-	same(t, "labels", run.Object.Labels, map[string]string{"user": "ann"})
-	same(t, "annotations", run.Object.Annotations, map[string]string{v1alpha1.AnnotationRunID: "r1", v1alpha1.AnnotationMessageID: "u-r1"})
+	expect.Same(t, "labels", run.Object.Labels, map[string]string{"user": "ann"})
+	expect.Same(t, "annotations", run.Object.Annotations, map[string]string{v1alpha1.AnnotationRunID: "r1", v1alpha1.AnnotationMessageID: "u-r1"})
 
 	_ = closed.close()
 	retried := ask(t, env, "POST "+chatPath, body)
@@ -60,22 +61,22 @@ func TestChatStartsOneRunHoweverOftenItIsSent(t *testing.T) {
 	joined := ask(t, env, "GET "+chatPath+"?offset=-1&runId=r1", "")
 	run.Finish()
 	want := logged(t, env, run)
-	same(t, "retried", retried.frames(), want)
-	same(t, "resumed", resumed.frames(), want[2:])
-	same(t, "joined", joined.frames(), want)
-	same(t, "spec.cancel after a tab closed", env.GetRun(run.Name).Object.Spec.Cancel, false)
+	expect.Same(t, "retried", retried.frames(), want)
+	expect.Same(t, "resumed", resumed.frames(), want[2:])
+	expect.Same(t, "joined", joined.frames(), want)
+	expect.Same(t, "spec.cancel after a tab closed", env.GetRun(run.Name).Object.Spec.Cancel, false)
 
 	run.Delete()
-	same(t, "retried without the AgentRun", ask(t, env, "POST "+chatPath, body).frames(), want)
-	must(env.Runs(t.Context(), "app", "Thread/é 1", noPaging))
+	expect.Same(t, "retried without the AgentRun", ask(t, env, "POST "+chatPath, body).frames(), want)
+	expect.Must(env.Runs(t.Context(), "app", "Thread/é 1", noPaging))
 	env.Stop()
 	env.Serve()
-	same(t, "retried after a restart", ask(t, env, "POST "+chatPath, body).frames(), want)
-	same(t, "joined after a restart", ask(t, env, "GET "+chatPath+"?runId=r1", "").frames(), want)
-	must(0, env.DeleteThread(t.Context(), "app", "Thread/é 1"))
+	expect.Same(t, "retried after a restart", ask(t, env, "POST "+chatPath, body).frames(), want)
+	expect.Same(t, "joined after a restart", ask(t, env, "GET "+chatPath+"?runId=r1", "").frames(), want)
+	expect.NoError(t, env.DeleteThread(t.Context(), "app", "Thread/é 1"))
 	ask(t, env, "POST "+chatPath, body).problem(http.StatusGone, "deleted")
 	ask(t, env, "POST "+chatPath, chatBody("t", "r2", `"Hi."`, "{}"), "Last-Event-ID: 3").problem(http.StatusNotFound, "no run")
-	same(t, "AgentRuns", countRuns(t, env), 0)
+	expect.Same(t, "AgentRuns", countRuns(t, env), 0)
 }
 
 func TestChatCancel(t *testing.T) {
@@ -83,14 +84,14 @@ func TestChatCancel(t *testing.T) {
 	env := streamertest.Start(t, cluster)
 	_, mine := startChat(t, env, chatBody("t1", "r", `"Go."`, "null"))
 	_, other := startChat(t, env, chatBody("t2", "r", `"Go."`, "null"))
-	streamertest.Eventually(t, "the id alone to name neither run", func() bool {
+	expect.Eventually(t, "the id alone to name neither run", func() bool {
 		joined := ask(t, env, "GET "+chatPath+"?runId=r", "")
 		defer joined.close() //nolint:errcheck // only its status matters
 		return joined.Status == http.StatusConflict
 	})
 	ask(t, env, "POST "+chatPath+"/cancel", `{"runId":"r"}`).problem(http.StatusConflict, "Give the threadId")
 	ask(t, env, "POST "+chatPath+"/cancel", `{"runId":"r","threadId":"t1"}`).want(http.StatusAccepted)
-	same(t, "cancelled", []bool{env.GetRun(mine.Name).Object.Spec.Cancel, env.GetRun(other.Name).Object.Spec.Cancel}, []bool{true, false})
+	expect.Same(t, "cancelled", []bool{env.GetRun(mine.Name).Object.Spec.Cancel, env.GetRun(other.Name).Object.Spec.Cancel}, []bool{true, false})
 }
 
 func TestChatRefusals(t *testing.T) {
@@ -129,7 +130,7 @@ func TestChatRefusals(t *testing.T) {
 			t.Errorf("got %.400v, want a run that fails with %q", frames, words)
 		}
 	}
-	same(t, "AgentRuns", countRuns(t, env), 0)
+	expect.Same(t, "AgentRuns", countRuns(t, env), 0)
 }
 
 func TestChatStoresAttachmentsWithTheThread(t *testing.T) {
@@ -142,10 +143,10 @@ func TestChatStoresAttachmentsWithTheThread(t *testing.T) {
 		base64.StdEncoding.EncodeToString([]byte(image)), base64.StdEncoding.EncodeToString([]byte(document))), "{}"))
 	got := []string{run.Object.Spec.Prompt}
 	for _, a := range run.Object.Spec.Attachments {
-		content := must(env.NATS.Blobs(run.Thread(), nil).Open(t.Context(), checkpoint.BlobID(a.Blob)))
-		got = append(got, a.MIMEType, string(must(io.ReadAll(content))))
+		content := expect.Must(env.NATS.Blobs(run.Thread(), nil).Open(t.Context(), checkpoint.BlobID(a.Blob)))
+		got = append(got, a.MIMEType, string(expect.Must(io.ReadAll(content))))
 	}
-	same(t, "prompt and attachments", got, []string{"One.\n\nTwo.", "image/png", image, "application/pdf", document})
+	expect.Same(t, "prompt and attachments", got, []string{"One.\n\nTwo.", "image/png", image, "application/pdf", document})
 }
 
 func TestChatForksOnlyAtFirstAndFindsASessionsThread(t *testing.T) {
@@ -153,9 +154,9 @@ func TestChatForksOnlyAtFirstAndFindsASessionsThread(t *testing.T) {
 	env := streamertest.Start(t, cluster)
 	_, first := startChat(t, env, chatBody("t", "r1", `"Go."`, `{"forkFrom":"source"}`))
 	first.Start().Write(first.EndingWith("", nil))
-	must(0, env.NATS.NoteSession(t.Context(), env.Namespace, "app", "s1", "t"))
+	expect.NoError(t, env.NATS.NoteSession(t.Context(), env.Namespace, "app", "s1", "t"))
 	_, second := startChat(t, env, chatBody("", "r2", `"Go on."`, `{"forkFrom":"source","sessionId":"s1"}`))
-	same(t, "forkFrom, forkFrom and thread", []string{first.Object.Spec.ForkFrom, second.Object.Spec.ForkFrom, second.Object.Spec.ThreadID}, []string{"source", "", "t"})
+	expect.Same(t, "forkFrom, forkFrom and thread", []string{first.Object.Spec.ForkFrom, second.Object.Spec.ForkFrom, second.Object.Spec.ThreadID}, []string{"source", "", "t"})
 }
 
 func TestHydrate(t *testing.T) {
@@ -164,12 +165,12 @@ func TestHydrate(t *testing.T) {
 	hydrate := func(want string) {
 		t.Helper()
 		var got, wanted map[string]any
-		must(0, json.Unmarshal([]byte(ask(t, env, "GET "+chatPath+"?threadId=t", "", "Accept: "+httpapi.MediaNDJSON).want(http.StatusOK).text()), &got))
-		must(0, json.Unmarshal([]byte(want), &wanted))
+		expect.NoError(t, json.Unmarshal([]byte(ask(t, env, "GET "+chatPath+"?threadId=t", "", "Accept: "+httpapi.MediaNDJSON).want(http.StatusOK).text()), &got))
+		expect.NoError(t, json.Unmarshal([]byte(want), &wanted))
 		for _, m := range got["messages"].([]any) {
 			delete(m.(map[string]any), "createdAt")
 		}
-		same(t, "hydration", got, wanted)
+		expect.Same(t, "hydration", got, wanted)
 	}
 	const prompt = `{"id":"u-r1","role":"user","parts":[{"type":"text","content":"List."}]}`
 	hydrate(`{"messages":[],"activeRun":null,"interrupts":null,"page":{"truncated":false}}`)
@@ -204,22 +205,22 @@ func TestChatKeepsFramesUnderTheClientsLimit(t *testing.T) {
 		if len(f.Data) > 10<<20-100 {
 			t.Errorf("frame %s has %d bytes", f.ID, len(f.Data))
 		}
-		switch e := must(event.Unmarshal([]byte(f.Data))).(type) {
+		switch e := expect.Must(event.Unmarshal([]byte(f.Data))).(type) {
 		case *event.TextMessageContent:
 			said.WriteString(e.Delta)
 		case *event.ToolCallResult:
 			kept, _, _ := strings.Cut(e.Content, "\n[")
-			same(t, "kept and cut bytes of the result", len(kept)+int(e.Runwire().TruncatedBytes), len(text))
+			expect.Same(t, "kept and cut bytes of the result", len(kept)+int(e.Runwire().TruncatedBytes), len(text))
 		case *event.Custom:
-			same(t, "diff", e.Value.(event.FileChanged).Diff, small)
-			same(t, "omitted", e.Runwire().Omitted, []event.OmittedFile{{Path: "big.txt", Reason: event.OmitTooLarge}})
-			same(t, "patch", e.Runwire().Patch, "/v1/namespaces/"+env.Namespace+"/runs/"+run.Name+"/patch")
+			expect.Same(t, "diff", e.Value.(event.FileChanged).Diff, small)
+			expect.Same(t, "omitted", e.Runwire().Omitted, []event.OmittedFile{{Path: "big.txt", Reason: event.OmitTooLarge}})
+			expect.Same(t, "patch", e.Runwire().Patch, "/v1/namespaces/"+env.Namespace+"/runs/"+run.Name+"/patch")
 		}
 	}
 	if said.String() != text {
 		t.Errorf("the deltas join into %d bytes that are not the text's %d", said.Len(), len(text))
 	}
-	same(t, "the id of a piece", frames[3].ID, "3.2")
+	expect.Same(t, "the id of a piece", frames[3].ID, "3.2")
 	if resumed := ask(t, env, "GET "+chatPath+"?runId=r", "", "Last-Event-ID: 3.2").frames(); !slices.Equal(resumed, frames[4:]) {
 		t.Errorf("a resume after a piece gave %d frames, not the %d that follow it", len(resumed), len(frames)-4)
 	}

@@ -13,13 +13,14 @@ import (
 	"runwire.dev/runwire/streamer"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // logged returns a run's log as frames.
 func logged(t *testing.T, env *streamertest.Env, run *streamertest.Run) []frame {
 	var all []frame
 	for entry, err := range env.NATS.Read(t.Context(), run.Run, 0) {
-		all = append(all, frame{strconv.FormatUint(must(entry, err).Number, 10), string(entry.Data)})
+		all = append(all, frame{strconv.FormatUint(expect.Must(entry, err).Number, 10), string(entry.Data)})
 	}
 	return all
 }
@@ -32,15 +33,15 @@ func TestEveryReaderGetsTheLog(t *testing.T) {
 	early := ask(t, env, "GET /runs/a/events", "")
 	run.Start(streamertest.Say("m", "one ", "two\n", "<three>")...)
 	midway := ask(t, env, "GET /runs/a/events?after=2", "")
-	same(t, "without following", ask(t, env, "GET /runs/a/events?follow=false", "").frames(), logged(t, env, run))
-	streamertest.Eventually(t, "one subscription for all", func() bool { return env.NATS.Subscribers(run.Subject()) == 1 })
+	expect.Same(t, "without following", ask(t, env, "GET /runs/a/events?follow=false", "").frames(), logged(t, env, run))
+	expect.Eventually(t, "one subscription for all", func() bool { return env.NATS.Followers(run.Run) == 1 })
 	run.Finish()
 	want := logged(t, env, run)
 
-	same(t, "from the start", early.frames(), want)
-	same(t, "from the middle", midway.frames(), want[2:])
-	same(t, "after the end", ask(t, env, "GET /runs/a/events", "").frames(), want)
-	same(t, "Last-Event-ID over after", ask(t, env, "GET /runs/a/events?after=1", "", "Last-Event-ID: 5").frames(), want[5:])
+	expect.Same(t, "from the start", early.frames(), want)
+	expect.Same(t, "from the middle", midway.frames(), want[2:])
+	expect.Same(t, "after the end", ask(t, env, "GET /runs/a/events", "").frames(), want)
+	expect.Same(t, "Last-Event-ID over after", ask(t, env, "GET /runs/a/events?after=1", "", "Last-Event-ID: 5").frames(), want[5:])
 	ask(t, env, "GET /runs/a/events", "", "Last-Event-ID: "+want[len(want)-1].ID).want(http.StatusNoContent)
 
 	var lines strings.Builder
@@ -48,12 +49,12 @@ func TestEveryReaderGetsTheLog(t *testing.T) {
 		fmt.Fprintf(&lines, `{"id":%q,"chunk":%s}`+"\n", f.ID, f.Data)
 	}
 	ndjson := ask(t, env, "GET /runs/a/events", "", "Accept: "+httpapi.MediaNDJSON)
-	same(t, "NDJSON", ndjson.Header.Get("Content-Type")+ndjson.text(), httpapi.MediaNDJSON+lines.String())
+	expect.Same(t, "NDJSON", ndjson.Header.Get("Content-Type")+ndjson.text(), httpapi.MediaNDJSON+lines.String())
 
 	run.Delete()
-	same(t, "without the AgentRun", ask(t, env, "GET /runs/a/events", "").frames(), want)
+	expect.Same(t, "without the AgentRun", ask(t, env, "GET /runs/a/events", "").frames(), want)
 
-	streamertest.Eventually(t, "the subscription to end", func() bool { return env.NATS.Subscribers(run.Subject()) == 0 })
+	expect.Eventually(t, "the subscription to end", func() bool { return env.NATS.Followers(run.Run) == 0 })
 
 	ask(t, env, "GET /runs/b/events", "").problem(http.StatusNotFound, "no run named b")
 	ask(t, env, "GET /runs/*/events", "").problem(http.StatusBadRequest, "not a valid run")
@@ -68,12 +69,16 @@ func TestANameMeansItsNewestRun(t *testing.T) {
 	ask(t, env, "GET /runs/a/events", "").frames()
 	first.Delete()
 	second := env.CreateRun("a", "t")
-	stream := ask(t, env, "GET /runs/a/events", "")
+	var stream *response
+	expect.Eventually(t, "the streamer to hear of the second", func() bool {
+		stream = ask(t, env, "GET /runs/a/events", "")
+		return stream.Header.Get(httpapi.HeaderUID) == second.UID
+	})
 	second.Start(streamertest.Say("m2", "second")...).Finish().Delete()
 
-	same(t, "while it exists", stream.frames(), logged(t, env, second))
-	same(t, "when both are gone", ask(t, env, "GET /runs/a/events", "").frames(), logged(t, env, second))
-	same(t, "by UID", ask(t, env, "GET /runs/a/events?uid="+first.UID, "").frames(), logged(t, env, first))
+	expect.Same(t, "while it exists", stream.frames(), logged(t, env, second))
+	expect.Same(t, "when both are gone", ask(t, env, "GET /runs/a/events", "").frames(), logged(t, env, second))
+	expect.Same(t, "by UID", ask(t, env, "GET /runs/a/events?uid="+first.UID, "").frames(), logged(t, env, first))
 }
 
 func TestAStalledReaderHoldsUpNobodyAndMissesNothing(t *testing.T) {
@@ -98,17 +103,17 @@ func TestAStreamOutlastsARestartOfNATS(t *testing.T) {
 	stream := ask(t, env, "GET /runs/a/events", "")
 	first, _ := stream.next()
 	env.NATS.StopServer()
-	streamertest.Eventually(t, "the streamer to say that it is not ready", func() bool {
+	expect.Eventually(t, "the streamer to say that it is not ready", func() bool {
 		return ask(t, env, "GET "+env.URL+"/readyz", "").Status == http.StatusServiceUnavailable
 	})
-	streamertest.Eventually(t, "a heartbeat", func() bool { return must(stream.body.ReadString('\n')) == ": ping\n" })
+	expect.Eventually(t, "a heartbeat", func() bool { return expect.Must(stream.body.ReadString('\n')) == ": ping\n" })
 	env.NATS.StartServer()
-	streamertest.Eventually(t, "NATS", func() bool {
+	expect.Eventually(t, "NATS", func() bool {
 		_, err := env.NATS.Tail(t.Context(), run.Run)
 		return err == nil
 	})
 	run.Write(streamertest.Say("m", "back")...).Finish()
-	same(t, "frames", append([]frame{first}, stream.frames()...), logged(t, env, run))
+	expect.Same(t, "frames", append([]frame{first}, stream.frames()...), logged(t, env, run))
 }
 
 func TestAStreamThatCannotGoOnIsCutNotEnded(t *testing.T) {
@@ -135,17 +140,17 @@ func TestCancel(t *testing.T) {
 	env := streamertest.Start(t, cluster)
 	env.CreateRun("open", "t").Start()
 	ask(t, env, "POST /runs/open/cancel", "").want(http.StatusAccepted)
-	same(t, "spec.cancel", env.GetRun("open").Object.Spec.Cancel, true)
+	expect.Same(t, "spec.cancel", env.GetRun("open").Object.Spec.Cancel, true)
 
 	old := env.CreateRun("reused", "u").Start()
 	ask(t, env, "GET /runs/reused/events", "").want(http.StatusOK)
 	old.Delete()
 	env.CreateRun("reused", "u")
 	ask(t, env, "POST /runs/reused/cancel?uid="+old.UID, "").want(http.StatusAccepted)
-	same(t, "spec.cancel of a later run with the name", env.GetRun("reused").Object.Spec.Cancel, false)
+	expect.Same(t, "spec.cancel of a later run with the name", env.GetRun("reused").Object.Spec.Cancel, false)
 
 	env.CreateRun("done", "v").Start().Finish().Delete()
-	streamertest.Eventually(t, "a cancel of a run that is gone", func() bool {
+	expect.Eventually(t, "a cancel of a run that is gone", func() bool {
 		return ask(t, env, "POST /runs/done/cancel", "").Status == http.StatusAccepted
 	})
 }

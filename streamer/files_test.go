@@ -11,6 +11,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestPatch(t *testing.T) {
@@ -29,14 +30,14 @@ func TestPatch(t *testing.T) {
 	if got := patch.text(); got != whole {
 		t.Errorf("got %d bytes that are not the patch's %d", len(got), len(whole))
 	}
-	same(t, "omitted files", patch.Header.Get(httpapi.HeaderOmitted), "1")
-	same(t, "the turn's patch", ask(t, env, "GET /runs/a/patch?since=previous", "").want(http.StatusOK).text(), turn)
+	expect.Same(t, "omitted files", patch.Header.Get(httpapi.HeaderOmitted), "1")
+	expect.Same(t, "the turn's patch", ask(t, env, "GET /runs/a/patch?since=previous", "").want(http.StatusOK).text(), turn)
 	ask(t, env, "GET /runs/a/patch?since=then", "").problem(http.StatusBadRequest, "previous")
 
 	idle := env.CreateRun("idle", "u").Start(streamertest.Changed(""))
 	idle.Write(idle.EndingWith("", nil))
 	for _, path := range []string{"/patch", "/patch?since=previous"} {
-		same(t, "an empty "+path, ask(t, env, "GET /runs/idle"+path, "").want(http.StatusOK).text(), "")
+		expect.Same(t, "an empty "+path, ask(t, env, "GET /runs/idle"+path, "").want(http.StatusOK).text(), "")
 	}
 	env.CreateRun("lost", "v").Start(event.Failf(event.CodePodLost, "gone"))
 	ask(t, env, "GET /runs/lost/patch", "").problem(http.StatusNotFound, "has no patch")
@@ -51,7 +52,7 @@ func TestFilesDuringAndAfterARun(t *testing.T) {
 	}
 	run := env.CreateRun("a", "t").Start()
 	live, podGone := context.WithCancel(t.Context())
-	must(0, env.NATS.ServeFiles(live, run.Run, run.Thread(), func(_ context.Context, path string, before bool) (io.ReadCloser, error) {
+	expect.NoError(t, env.NATS.ServeFiles(live, run.Run, run.Thread(), func(_ context.Context, path string, before bool) (io.ReadCloser, error) {
 		content := files[path][1]
 		if before {
 			content = files[path][0]
@@ -63,12 +64,12 @@ func TestFilesDuringAndAfterARun(t *testing.T) {
 	}))
 	check := func(when string) {
 		page := ask(t, env, "GET /runs/a/files/page.html", "").want(http.StatusOK)
-		same(t, "after, "+when, page.text(), "<script>alert(1)</script>")
+		expect.Same(t, "after, "+when, page.text(), "<script>alert(1)</script>")
 		for name, want := range map[string]string{"Content-Type": "application/octet-stream", "X-Content-Type-Options": "nosniff", "Content-Disposition": "attachment"} {
-			same(t, name, page.Header.Get(name), want)
+			expect.Same(t, name, page.Header.Get(name), want)
 		}
-		same(t, "before, "+when, ask(t, env, "GET /runs/a/files/page.html?version=before", "").text(), "old")
-		same(t, "an odd name, "+when, len(ask(t, env, "GET /runs/a/files/a%20b/n%C3%A9%FF%3F.go?version=after", "").text()), 1_200_000)
+		expect.Same(t, "before, "+when, ask(t, env, "GET /runs/a/files/page.html?version=before", "").text(), "old")
+		expect.Same(t, "an odd name, "+when, len(ask(t, env, "GET /runs/a/files/a%20b/n%C3%A9%FF%3F.go?version=after", "").text()), 1_200_000)
 		ask(t, env, "GET /runs/a/files/a%20b/n%C3%A9%FF%3F.go?version=before", "").problem(http.StatusNotFound, "no before version")
 		ask(t, env, "GET /runs/a/files/other", "").problem(http.StatusNotFound, "Only the files of its patch")
 	}

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"k8s.io/client-go/rest"
 
 	"runwire.dev/runwire/internal/controlplane/controlplanetest"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 const chatPath = "/sandboxes/app/chat"
@@ -39,7 +39,7 @@ func ask(t *testing.T, env *streamertest.Env, request, body string, headers ...s
 	if !strings.HasPrefix(path, "http") {
 		path = env.URL + "/v1/namespaces/" + env.Namespace + path
 	}
-	r := must(http.NewRequestWithContext(t.Context(), method, path, strings.NewReader(body)))
+	r := expect.Must(http.NewRequestWithContext(t.Context(), method, path, strings.NewReader(body)))
 	r.Close = true // a kept connection may lead to a streamer that the test has stopped
 	r.Header.Set("Authorization", "Bearer "+env.Token)
 	for _, header := range headers {
@@ -116,18 +116,4 @@ func (r *response) frames() []frame {
 		all = append(all, f)
 	}
 	return all
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func same[T any](t *testing.T, what string, got, want T, options ...cmp.Option) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, options...); diff != "" {
-		t.Errorf("%s (-want +got):\n%.3000s", what, diff)
-	}
 }

@@ -18,9 +18,10 @@ import (
 
 	"runwire.dev/runwire/streamer"
 	"runwire.dev/runwire/streamer/httpapi"
+	"runwire.dev/runwire/test/expect"
 )
 
-var document = sync.OnceValue(func() *openapi3.T { return must(openapi3.NewLoader().LoadFromFile("openapi.yaml")) })
+var document = sync.OnceValue(func() *openapi3.T { return expect.Must(openapi3.NewLoader().LoadFromFile("openapi.yaml")) })
 
 func TestOpenAPIListsTheRoutesAndTheirVerbs(t *testing.T) {
 	if err := document().Validate(t.Context()); err != nil {
@@ -32,7 +33,7 @@ func TestOpenAPIListsTheRoutesAndTheirVerbs(t *testing.T) {
 			documented[method+" "+path] = fmt.Sprint(operation.Extensions["x-verbs"])
 		}
 	}
-	same(t, "operations", documented, streamer.Routes())
+	expect.Same(t, "operations", documented, streamer.Routes())
 }
 
 func TestOpenAPIHasEveryField(t *testing.T) {
@@ -47,7 +48,7 @@ func TestOpenAPIHasEveryField(t *testing.T) {
 			fields = append(fields, strings.Split(field.Tag.Get("json"), ",")[0])
 		}
 		slices.Sort(fields)
-		same(t, kind.Name(), slices.Sorted(maps.Keys(document().Components.Schemas[kind.Name()].Value.Properties)), fields)
+		expect.Same(t, kind.Name(), slices.Sorted(maps.Keys(document().Components.Schemas[kind.Name()].Value.Properties)), fields)
 	}
 }
 
@@ -78,10 +79,10 @@ func holdToOpenAPI(t *testing.T, response *http.Response) {
 		t.Fatalf("openapi.yaml has no %d of type %q for %s", response.StatusCode, mediaType, route)
 	}
 	if mediaType == "application/json" || mediaType == httpapi.MediaProblem {
-		body := must(io.ReadAll(response.Body))
+		body := expect.Must(io.ReadAll(response.Body))
 		response.Body = io.NopCloser(bytes.NewReader(body))
 		var value any
-		must(0, json.Unmarshal(body, &value))
+		expect.NoError(t, json.Unmarshal(body, &value))
 		if err := media.Schema.Value.VisitJSON(value); err != nil {
 			t.Errorf("%s: %v", route, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestSandboxesAreListedWithTheirPools(t *testing.T) {
@@ -21,11 +22,11 @@ func TestSandboxesAreListedWithTheirPools(t *testing.T) {
 		t.Fatal(err)
 	}
 	var list httpapi.SandboxList
-	streamertest.Eventually(t, "the status to be listed", func() bool {
+	expect.Eventually(t, "the status to be listed", func() bool {
 		err := json.Unmarshal([]byte(ask(t, env, "GET /sandboxes", "").want(http.StatusOK).text()), &list)
 		return err == nil && len(list.Sandboxes) > 0 && list.Sandboxes[0].Pool.Pods > 0
 	})
-	same(t, "Sandboxes", list.Sandboxes, []httpapi.Sandbox{
+	expect.Same(t, "Sandboxes", list.Sandboxes, []httpapi.Sandbox{
 		{Name: "api", Harness: "command", Pool: httpapi.Pool{Warm: 1, Pods: 3, MaxPods: 50}},
 		{Name: "app", Harness: "command", Pool: httpapi.Pool{MaxPods: 50}},
 	})

@@ -15,6 +15,7 @@ import (
 	"runwire.dev/runwire/streamer"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 var noPaging client.Paging
@@ -38,14 +39,14 @@ func TestATranscriptOutlivesAllElse(t *testing.T) {
 
 	// Nobody asks for the run: the streamer stores it when it is back, and only then purges it.
 	env.Serve()
-	streamertest.Eventually(t, "the log to expire", func() bool { return len(logged(t, env, run)) == 0 })
-	same(t, "the log of a run that is not stored", len(logged(t, env, open)), 1)
+	expect.Eventually(t, "the log to expire", func() bool { return expect.Must(env.NATS.Tail(t.Context(), run.Run)).Position == 0 })
+	expect.Same(t, "the log of a run that is not stored", len(logged(t, env, open)), 1)
 	ask(t, env, "GET /runs/a/events", "").problem(http.StatusGone, "expired")
-	transcript := must(env.Messages(t.Context(), "app", "t", noPaging))
-	same(t, "messages", contents(transcript.Messages), []string{"Do a.", "Done."})
-	same(t, "changes", transcript.Changes, []httpapi.Change{{Path: "a.go", Type: event.FileCreate, Insertions: 2, Run: "a"}})
-	same(t, "patch", ask(t, env, "GET /runs/a/patch", "").text(), diff)
-	same(t, "file", ask(t, env, "GET /runs/a/files/a.go", "").text(), "package a")
+	transcript := expect.Must(env.Messages(t.Context(), "app", "t", noPaging))
+	expect.Same(t, "messages", contents(transcript.Messages), []string{"Do a.", "Done."})
+	expect.Same(t, "changes", transcript.Changes, []httpapi.Change{{Path: "a.go", Type: event.FileCreate, Insertions: 2, Run: "a"}})
+	expect.Same(t, "patch", ask(t, env, "GET /runs/a/patch", "").text(), diff)
+	expect.Same(t, "file", ask(t, env, "GET /runs/a/files/a.go", "").text(), "package a")
 }
 
 func TestMessagesAndRunsArePagedAndIncludeOpenRuns(t *testing.T) {
@@ -63,18 +64,18 @@ func TestMessagesAndRunsArePagedAndIncludeOpenRuns(t *testing.T) {
 		ask(t, env, "GET /runs/"+name+"/events", "").want(http.StatusOK)
 	}
 
-	latest := must(env.Messages(t.Context(), "app", thread, client.Paging{Limit: 1}))
-	same(t, "the latest page", contents(latest.Messages), []string{"Do two.", "2", "Do three.", "so far"})
-	same(t, "changes after a run that left no patch", len(latest.Changes), 1)
-	earlier := must(env.Messages(t.Context(), "app", thread, client.Paging{Limit: 1, Before: latest.Page.Cursor}))
-	same(t, "the page before", contents(earlier.Messages), []string{"Do one.", "1"})
-	same(t, "its page", earlier.Page, httpapi.Page{})
+	latest := expect.Must(env.Messages(t.Context(), "app", thread, client.Paging{Limit: 1}))
+	expect.Same(t, "the latest page", contents(latest.Messages), []string{"Do two.", "2", "Do three.", "so far"})
+	expect.Same(t, "changes after a run that left no patch", len(latest.Changes), 1)
+	earlier := expect.Must(env.Messages(t.Context(), "app", thread, client.Paging{Limit: 1, Before: latest.Page.Cursor}))
+	expect.Same(t, "the page before", contents(earlier.Messages), []string{"Do one.", "1"})
+	expect.Same(t, "its page", earlier.Page, httpapi.Page{})
 
 	var got []string
-	for _, run := range must(env.Runs(t.Context(), "app", thread, noPaging)).Runs {
+	for _, run := range expect.Must(env.Runs(t.Context(), "app", thread, noPaging)).Runs {
 		got = append(got, fmt.Sprint(run.Name, " ", run.Status, " ", event.SumUsage(run.Usage).TotalTokens, " ", run.Error))
 	}
-	same(t, "runs", got, []string{"one Succeeded 7 <nil>", "two Failed 0 &{pod_lost It is gone.}", "three Pending 0 <nil>"})
+	expect.Same(t, "runs", got, []string{"one Succeeded 7 <nil>", "two Failed 0 &{pod_lost It is gone.}", "three Pending 0 <nil>"})
 	ask(t, env, "GET /sandboxes/app/threads/t/runs?before=x", "").problem(http.StatusBadRequest, "page.cursor")
 	ask(t, env, "GET /sandboxes/app/threads/t/runs?limit=0", "").problem(http.StatusBadRequest, "limit")
 }
@@ -92,7 +93,7 @@ func TestTheSandboxTrimsItsTranscripts(t *testing.T) {
 		env.CreateSandbox(sandbox, c.trim)
 		env.CreateRun(sandbox, "t", func(r *v1alpha1.AgentRun) { r.Spec.Sandbox = sandbox }).Start(streamertest.Call("c", "m", "{}", "ééé")...).Finish()
 		ask(t, env, "GET /runs/"+sandbox+"/events", "").frames()
-		same(t, sandbox, contents(must(env.Messages(t.Context(), sandbox, "t", noPaging)).Messages), c.want)
+		expect.Same(t, sandbox, contents(expect.Must(env.Messages(t.Context(), sandbox, "t", noPaging)).Messages), c.want)
 	}
 }
 
@@ -108,7 +109,7 @@ func TestThreadsArePagedAndFiltered(t *testing.T) {
 	}
 	var got []string
 	for paging := (client.Paging{Limit: 2}); ; {
-		list := must(env.Threads(t.Context(), "app", map[string]string{"user": "ann"}, paging))
+		list := expect.Must(env.Threads(t.Context(), "app", map[string]string{"user": "ann"}, paging))
 		for _, thread := range list.Threads {
 			got = append(got, fmt.Sprint(thread.ID, " ", thread.Title, " ", thread.Labels["user"], " ", thread.Active))
 		}
@@ -116,8 +117,8 @@ func TestThreadsArePagedAndFiltered(t *testing.T) {
 			break
 		}
 	}
-	same(t, "threads", got, []string{"t3 Do r3. ann true", "t2 Do r2. ann false", "t0 Do r0. ann false"})
-	same(t, "with no filter", len(must(env.Threads(t.Context(), "app", nil, noPaging)).Threads), 4)
+	expect.Same(t, "threads", got, []string{"t3 Do r3. ann true", "t2 Do r2. ann false", "t0 Do r0. ann false"})
+	expect.Same(t, "with no filter", len(expect.Must(env.Threads(t.Context(), "app", nil, noPaging)).Threads), 4)
 	ask(t, env, "GET /sandboxes/app/threads?label=user", "").problem(http.StatusBadRequest, "NAME=VALUE")
 	ask(t, env, "GET /sandboxes/app/threads?before=1-%00", "").problem(http.StatusBadRequest, "page.cursor")
 }
@@ -139,8 +140,8 @@ func TestDeletingAThreadRemovesAllOfItAndNothingElse(t *testing.T) {
 	for range 2 {
 		ask(t, env, "DELETE /sandboxes/app/threads/t", "").want(http.StatusNoContent)
 	}
-	same(t, "AgentRuns", countRuns(t, env), 1)
-	same(t, "logs", slices.Concat(logged(t, env, run), logged(t, env, gone)), nil)
+	expect.Same(t, "AgentRuns", countRuns(t, env), 1)
+	expect.Same(t, "logs", slices.Concat(logged(t, env, run), logged(t, env, gone)), nil)
 	if _, err := env.NATS.Blobs(run.Thread(), nil).Open(t.Context(), checkpoint.BlobID(ending.Runwire().Checkpoint)); err == nil {
 		t.Error("the checkpoint is still there")
 	}
@@ -150,5 +151,5 @@ func TestDeletingAThreadRemovesAllOfItAndNothingElse(t *testing.T) {
 	if threads := ask(t, env, "GET /sandboxes/app/threads", "").text(); strings.Contains(threads, `"t"`) || !strings.Contains(threads, `"other"`) {
 		t.Errorf("got the threads %s", threads)
 	}
-	same(t, "the other thread's log", len(logged(t, env, kept)), 5)
+	expect.Same(t, "the other thread's log", len(logged(t, env, kept)), 5)
 }

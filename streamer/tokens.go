@@ -1,9 +1,7 @@
 package streamer
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -44,14 +42,9 @@ func (s *server) issueToken(w http.ResponseWriter, r *request) error {
 }
 
 func readTokenRequest(w http.ResponseWriter, r *request) (asked httpapi.TokenRequest, err error) {
-	data, err := r.body(w, smallBodyBytes)
-	if err != nil {
+	// A misspelt limit must not give a wider token.
+	if err := r.decodeKnown(w, smallBodyBytes, &asked); err != nil {
 		return asked, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields() // a misspelt limit must not give a wider token
-	if err := decoder.Decode(&asked); err != nil {
-		return asked, badJSON(err)
 	}
 	if asked.TTLSeconds = cmp.Or(asked.TTLSeconds, defaultTokenSeconds); asked.TTLSeconds < 1 || asked.TTLSeconds > maxTokenSeconds {
 		return asked, httpapi.Problemf(http.StatusBadRequest, "ttlSeconds must be from 1 to %d.", maxTokenSeconds)

@@ -17,10 +17,9 @@ import (
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/roundtrip"
 )
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // settle waits, for a while, until the machine has written its dirty pages and is mostly idle.
 func settle(b *testing.B) {
@@ -66,7 +65,7 @@ func bareDelivery(b *testing.B, gap time.Duration) float64 {
 		times = append(times, time.Since(start))
 	}
 	slices.Sort(times)
-	return milliseconds(times[len(times)/2])
+	return expect.Milliseconds(times[len(times)/2])
 }
 
 // bareAgent is how many deltas a second the agent prints when nothing reads them but a pipe.
@@ -91,5 +90,5 @@ func bareAgent(b *testing.B) float64 {
 
 func bareRoundTrip(b *testing.B, kube client.WithWatch) float64 {
 	b.Helper()
-	return milliseconds(roundtrip.Percentile(roundtrip.Measure(b, kube, runwire.Namespace(b), 20, false), 50))
+	return expect.Milliseconds(roundtrip.Percentile(roundtrip.Measure(b, kube, runwire.Namespace(b), 20, false), 50))
 }

@@ -13,6 +13,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 )
 
 const small, large, huge = 1000, 20_000, 200_000
@@ -113,7 +114,7 @@ func BenchmarkSidecar(b *testing.B) {
 			settle(b)
 			before := cpuTime(b, pid)
 			time.Sleep(10 * time.Second)
-			row{measure: "The sidecar's CPU time in 10 idle seconds", unit: "ms", ours: milliseconds(cpuTime(b, pid) - before)}.add()
+			row{measure: "The sidecar's CPU time in 10 idle seconds", unit: "ms", ours: expect.Milliseconds(cpuTime(b, pid) - before)}.add()
 			p.Edit(p.sandbox, func() { p.sandbox.Spec.Lifecycle.MaxPods = 2 })
 			p.AwaitSandbox(p.sandbox, v1alpha1.ReasonReady)
 			settle(b)
@@ -135,7 +136,7 @@ func timeToPatch(b *testing.B, p pool) float64 {
 			lastText = time.Now()
 		} else if custom, ok := e.(*event.Custom); ok {
 			if patch, ok := custom.Value.(event.FileChanged); ok && strings.Count(patch.Diff, "diff --git") == 10 {
-				return milliseconds(time.Since(lastText))
+				return expect.Milliseconds(time.Since(lastText))
 			}
 		}
 	}

@@ -34,8 +34,8 @@ func keylessAccount(name string) string {
 
 // Authority holds the keys that come from one root secret.
 type Authority struct {
-	root             []byte
-	operator, signer nkeys.KeyPair
+	root                   []byte
+	operator, signer, apps nkeys.KeyPair
 }
 
 // New derives the keys. The same root always gives the same ones.
@@ -44,9 +44,10 @@ func New(root string) (*Authority, error) {
 	if len(a.root) < minRootLength {
 		return nil, fmt.Errorf("the root key has %d characters, and needs at least %d", len(a.root), minRootLength)
 	}
-	var errs [2]error
+	var errs [3]error
 	a.operator, errs[0] = nkeys.FromRawSeed(nkeys.PrefixByteOperator, a.Key("nats operator"))
 	a.signer, errs[1] = nkeys.FromRawSeed(nkeys.PrefixByteAccount, a.Key("nats users"))
+	a.apps, errs[2] = nkeys.FromRawSeed(nkeys.PrefixByteAccount, a.Key("nats apps account"))
 	return a, errors.Join(errs[:]...)
 }
 
@@ -59,10 +60,12 @@ func (a *Authority) Key(purpose string) []byte {
 	return key
 }
 
-// ServerConfig returns the lines that make a nats-server trust this authority. They hold no secret.
+// ServerConfig returns the lines that make a nats-server trust this authority. They hold no
+// key, but tenants must not see them: they name the [runlog.Echo].
 func (a *Authority) ServerConfig() (string, error) {
 	operatorID, _ := a.operator.PublicKey()
 	signerID, _ := a.signer.PublicKey()
+	appsID, _ := a.apps.PublicKey()
 
 	operator := jwt.NewOperatorClaims(operatorID)
 	operator.Name, operator.SystemAccount = "runwire", systemID
@@ -72,17 +75,22 @@ func (a *Authority) ServerConfig() (string, error) {
 	account.Name = "runwire"
 	account.SigningKeys.Add(signerID)
 	account.Limits.JetStreamLimits = jwt.JetStreamLimits{DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
+	echo := jwt.Subject(a.echo().Subjects())
+	account.Exports.Add(&jwt.Export{Name: "events", Subject: echo, Type: jwt.Stream})
+	apps := jwt.NewAccountClaims(appsID)
+	apps.Name = "apps"
+	apps.Imports.Add(&jwt.Import{Name: "events", Account: accountID, Subject: echo, LocalSubject: runlog.PublicSubjects, Type: jwt.Stream})
 
 	var tokens []string
-	for _, claims := range []jwt.Claims{operator, system, account} {
+	for _, claims := range []jwt.Claims{operator, system, account, apps} {
 		token, err := claims.Encode(a.operator)
 		if err != nil {
 			return "", err
 		}
 		tokens = append(tokens, token)
 	}
-	return fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload: {\n  %s: %q\n  %s: %q\n}\n",
-		tokens[0], systemID, systemID, tokens[1], accountID, tokens[2]), nil
+	return fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload: {\n  %s: %q\n  %s: %q\n  %s: %q\n}\n",
+		tokens[0], systemID, systemID, tokens[1], accountID, tokens[2], appsID, tokens[3]), nil
 }
 
 // Sign returns credentials, in the form of a .creds file, that give rights until expires.
@@ -102,7 +110,11 @@ func (a *Authority) Sign(rights runlog.Rights, expires time.Time) (runlog.Creden
 	if !expires.IsZero() {
 		claims.Expires = expires.Unix()
 	}
-	token, err := claims.Encode(a.signer)
+	issuer := a.signer
+	if rights.App {
+		issuer, claims.IssuerAccount = a.apps, ""
+	}
+	token, err := claims.Encode(issuer)
 	if err != nil {
 		return "", err
 	}
@@ -117,8 +129,14 @@ func (a *Authority) Connect(url, name string) (*runlog.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runlog.Connect(url, creds, name)
+	log, err := runlog.Connect(url, creds, name)
+	if err == nil {
+		log.Echo = a.echo()
+	}
+	return log, err
 }
+
+func (a *Authority) echo() runlog.Echo { return runlog.NewEcho(a.Key("nats echo")) }
 
 // only turns a list into a permission. NATS itself takes an empty allow list for "everything".
 func only(subjects []string) jwt.Permission {

@@ -31,6 +31,9 @@ type Credentials string
 
 // Log is a connection to NATS.
 type Log struct {
+	// Echo is needed to set up streams and to follow logs. No pod may know it.
+	Echo Echo
+
 	nc *nats.Conn
 	js jetstream.JetStream
 	// advancing makes the read and the write of Advance one step. Only the leading controller calls it.

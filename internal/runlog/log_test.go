@@ -14,6 +14,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/internal/runlog/runlogtest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func started() event.Event  { return &event.RunStarted{ThreadID: "t", RunID: "r"} }
@@ -161,6 +162,18 @@ func TestAnEarlierTurnNeverOverwritesAThreadsHead(t *testing.T) {
 		all.Wait()
 		if head, err := nats.Head(t.Context(), thread); err != nil || head.Turn != turns {
 			t.Fatalf("the head is %+v, with error %v", head, err)
+		}
+	}
+}
+
+// A follower also looks at storage now and then, which would hide that nothing comes live.
+func TestAFollowerGetsEventsLive(t *testing.T) {
+	nats, run := runlogtest.Start(t), runlogtest.NewRun("a")
+	nats.Write(run, started())
+	for entry, err := range nats.Follow(t.Context(), run, 0) {
+		if expect.NoError(t, err); entry.Number == 1 {
+			nats.Write(run, finished())
+			expect.NoError(t, nats.Purge(t.Context(), run))
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (r *reader) take(f frame) error {
 }
 
 func (r *reader) follow(ctx context.Context) error {
-	live, err := r.log.nc.SubscribeSync(r.run.Subject())
+	live, err := r.log.nc.SubscribeSync(r.log.Echo.ofRun(r.run))
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ type Rights struct {
 	Publish, Subscribe []string
 	// Respond allows one reply to each request that the user receives.
 	Respond bool
+	// App puts the user in the apps' account, which has the public subjects and no JetStream.
+	App bool
 }
 
 // ServiceRights allow everything.
@@ -36,11 +38,11 @@ func RunRights(run Run, thread, source Thread) Rights {
 }
 
 // AppRights allow only subscribing: to every run of a namespace, or with a name, to the runs
-// so named. Any right to the JetStream API could write through its reply subject.
+// so named.
 func AppRights(namespace, runName string) Rights {
 	subject := publicRoot + namespace + ".>"
 	if runName != "" {
 		subject = publicRoot + namespace + "." + runName + ".*"
 	}
-	return Rights{Name: "app", Subscribe: []string{subject}}
+	return Rights{Name: "app", Subscribe: []string{subject}, App: true}
 }

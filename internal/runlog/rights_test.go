@@ -2,6 +2,7 @@ package runlog_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,8 +10,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/internal/runlog/runlogtest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // tenant is a run with its thread and its pod.
@@ -130,5 +133,28 @@ func TestAReplySubjectLeadsIntoNoOtherRun(t *testing.T) {
 	}
 	if tail, err := n.Tail(t.Context(), other.run); err != nil || tail.Position != 0 {
 		t.Errorf("the other run's log stands at %+v (%v)", tail, err)
+	}
+}
+
+func TestAReplySubjectLeadsToNoApp(t *testing.T) {
+	t.Parallel()
+	n := runlogtest.Start(t)
+	own, other := newTenant("default", "own"), newTenant("default", "other")
+	app := connectAs(t, n, runlog.AppRights("default", ""))
+	events := expect.Must(app.SubscribeSync("runwire.run.default.>"))
+	expect.NoError(t, app.Flush())
+
+	u := connectAs(t, n, runlog.RunRights(own.run, own.thread, own.thread), nats.CustomInboxPrefix("_INBOX."+own.run.UID))
+	expect.Must(u.Request(own.subjects["chunk"], []byte("made up"), expect.Patience))
+	expect.NoError(t, u.PublishRequest(runlog.LastChunk(own.thread), other.run.Subject(), nil))
+	expect.Must(u.Request(runlog.LastChunk(own.thread), nil, expect.Patience))
+
+	n.Write(other.run, started())
+	first := expect.Must(events.NextMsg(expect.Patience))
+	expect.Same(t, "the first message", []string{first.Subject, string(event.TypeOf(first.Data))}, []string{other.run.Subject(), "RUN_STARTED"})
+
+	stored := expect.Must(u.Request(runlog.LastChunk(own.thread), nil, expect.Patience))
+	if seen := fmt.Sprint(first.Header, stored.Header); strings.Contains(seen, string(n.Echo)) {
+		t.Errorf("a tenant can see the echo in %s", seen)
 	}
 }

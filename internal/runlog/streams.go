@@ -28,7 +28,7 @@ func (l *Log) EnsureNamespace(ctx context.Context, namespace string, storage Sto
 		Name:               logStream(namespace),
 		Description:        "Run logs",
 		Subjects:           []string{logRoot + namespace + ".>"},
-		RePublish:          &jetstream.RePublish{Source: logRoot + namespace + ".>", Destination: publicRoot + namespace + ".>"},
+		RePublish:          &jetstream.RePublish{Source: logRoot + namespace + ".>", Destination: l.Echo.ofNamespace(namespace)},
 		MaxBytes:           storage.LogBytes,
 		AllowAtomicPublish: true,
 	}, {

@@ -26,7 +26,7 @@ const private = "_R_.runwire-"
 
 // Subject roots. Each is two tokens, and is followed by a namespace.
 const (
-	publicRoot = "runwire.run."      // what the log has stored, republished for apps
+	publicRoot = "runwire.run."      // an Echo, as apps see it
 	logRoot    = private + "log."    // where writers publish
 	threadRoot = private + "thread." // checkpoints
 	podRoot    = private + "pod."    // commands and reports

@@ -166,7 +166,8 @@ func TestTheSpoolRefillsWhatAPowerCutTook(t *testing.T) {
 	}
 	h.StartServer()
 	text += count(w, 100, 200)
-	h.end(w, text)
+	w.Append(finished())
+	<-w.Ended()
 
 	// The ending too was acknowledged, and is lost all the same.
 	h.StopServer()

@@ -31,6 +31,7 @@ import (
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/internal/runlog/runlogtest"
 	"runwire.dev/runwire/streamer"
+	"runwire.dev/runwire/test/expect"
 )
 
 // Sandbox exists in every test's namespace.
@@ -154,7 +155,7 @@ func (e *Env) TokenWith(rule rbacv1.PolicyRule) string {
 // awaitRight waits for the API server's own cache of roles.
 func (e *Env) awaitRight(user, verb, name string) {
 	e.t.Helper()
-	Eventually(e.t, "the role to take effect", func() bool {
+	expect.Eventually(e.t, "the role to take effect", func() bool {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User: user,
 			ResourceAttributes: &authorizationv1.ResourceAttributes{

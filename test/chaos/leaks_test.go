@@ -42,7 +42,7 @@ func (s *stack) awaitNothingLeft() {
 		s.Must(s.Client.List(s.T.Context(), &secrets, kube.InNamespace(s.Namespace)))
 		left = fmt.Sprintf("pods %d, Secrets %d, consumers %s, connections %s, subscribers to runs %s", len(s.Pods()), len(secrets.Items),
 			s.monitor("/jsz", "consumers"), s.monitor("/connz", "num_connections"),
-			s.monitor("/connz?subs=true", `connections.#.subscriptions_list|@flatten|#(%"runwire.run.*")#|#`))
+			s.monitor("/connz?subs=true", `connections.#.subscriptions_list|@flatten|#(%"runwire*.*.*.*")#|#`))
 		// The connections are the controller's, the streamer's and the test's two.
 		return left == "pods 0, Secrets 0, consumers 1, connections 4, subscribers to runs 0"
 	}, &left)

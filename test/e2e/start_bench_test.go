@@ -19,6 +19,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/roundtrip"
 )
 
@@ -26,8 +27,6 @@ import (
 
 // quiet is how long the node gets to finish with pods that have just started or gone.
 const quiet = 5 * time.Second
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (n *namespace) directClient() *client.Client {
 	n.t.Helper()
@@ -85,8 +84,8 @@ func BenchmarkStart(b *testing.B) {
 	}
 	report := func(name string, percent int, ours, bare []time.Duration) {
 		at, bareAt := roundtrip.Percentile(ours, percent), roundtrip.Percentile(bare, percent)
-		b.ReportMetric(milliseconds(at), fmt.Sprintf("%s-p%d-ms", name, percent))
-		b.ReportMetric(milliseconds(bareAt), fmt.Sprintf("%s-bare-p%d-ms", name, percent))
+		b.ReportMetric(expect.Milliseconds(at), fmt.Sprintf("%s-p%d-ms", name, percent))
+		b.ReportMetric(expect.Milliseconds(bareAt), fmt.Sprintf("%s-bare-p%d-ms", name, percent))
 		b.ReportMetric(float64(at)/float64(bareAt), name+"-round-trips")
 	}
 
@@ -151,7 +150,7 @@ func BenchmarkFirstModelRequest(b *testing.B) {
 			f.start(name, v1alpha1.AgentRunSpec{Sandbox: name, Prompt: "Say hi."})
 			select {
 			case at := <-called:
-				b.ReportMetric(milliseconds(at.Sub(start)), name+"-ms")
+				b.ReportMetric(expect.Milliseconds(at.Sub(start)), name+"-ms")
 			case <-time.After(patience):
 				b.Fatalf("%s called no model", name)
 			}

@@ -4,6 +4,7 @@ package runlogtest
 import (
 	"crypto/rand"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,7 +45,10 @@ func Start(t testing.TB) *NATS {
 	n := &NATS{Authority: authority, Root: root, Dir: t.TempDir(), t: t}
 	n.StartServer()
 	t.Cleanup(n.StopServer)
-	n.Log = n.Connect(runlog.ServiceRights("test"), "test")
+	if n.Log, err = authority.Connect(n.URL, "test"); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(n.Close)
 	if err := n.EnsureNamespace(t.Context(), Namespace, runlog.Storage{}); err != nil {
 		t.Fatal(err)
 	}
@@ -64,15 +68,15 @@ func (n *NATS) StartServer() {
 	n.URL, n.port = n.server.ClientURL(), n.server.Addr().(*net.TCPAddr).Port
 }
 
-// Subscribers counts the subscriptions to exactly this subject.
-func (n *NATS) Subscribers(subject string) (count int) {
+// Followers counts the subscriptions to one run's live events.
+func (n *NATS) Followers(run runlog.Run) (count int) {
 	n.t.Helper()
-	all, err := n.server.Subsz(&server.SubszOptions{Subscriptions: true, Test: subject})
+	all, err := n.server.Subsz(&server.SubszOptions{Subscriptions: true})
 	if err != nil {
 		n.t.Fatal(err)
 	}
 	for _, sub := range all.Subs {
-		if sub.Subject == subject {
+		if strings.HasSuffix(sub.Subject, run.UID) {
 			count++
 		}
 	}

@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"net/http"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/httpapi"
 )
 
@@ -26,14 +26,31 @@ func (r *Run) reference() *v1alpha1.AgentRun {
 	return &v1alpha1.AgentRun{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
 }
 
+type patch struct {
+	Metadata struct {
+		// UID cannot change, so the patch is refused if the name is another run's by now.
+		UID         string            `json:"uid"`
+		Annotations map[string]string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		Answers map[string]v1alpha1.Answer `json:"answers,omitempty"`
+		Cancel  bool                       `json:"cancel,omitempty"`
+	} `json:"spec,omitzero"`
+}
+
+func (d *Directory) patch(ctx context.Context, run *Run, change patch) error {
+	change.Metadata.UID = run.UID
+	return d.kube.Patch(ctx, run.reference(), client.RawPatch(types.MergePatchType, event.JSON(change)))
+}
+
 // Cancel asks the controller to stop a run. For one that has ended or is gone, it does nothing.
 func (d *Directory) Cancel(ctx context.Context, run *Run) error {
 	if run.Finished {
 		return nil
 	}
-	// A UID cannot change, so the patch is refused if the name is another run's by now.
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"cancel":true}}`, run.UID)
-	err := d.kube.Patch(ctx, run.reference(), client.RawPatch(types.MergePatchType, patch))
+	var change patch
+	change.Spec.Cancel = true
+	err := d.patch(ctx, run, change)
 	if cause, ok := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid); ok && cause.Field == "metadata.uid" {
 		return nil
 	}

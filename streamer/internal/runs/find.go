@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
@@ -28,6 +29,9 @@ type Run struct {
 	Finished bool
 	// Deleted is set if the run's thread was deleted. Only its name and UID are known then.
 	Deleted bool
+
+	// version orders the runs that have had one name, in whatever order they were heard of.
+	version string
 }
 
 // Thread is the run's thread.
@@ -42,6 +46,7 @@ func fromObject(o *v1alpha1.AgentRun) *Run {
 	return &Run{
 		Run:     runlog.Run{Namespace: o.Namespace, Name: o.Name, UID: string(o.UID)},
 		Sandbox: o.Spec.Sandbox, RunID: o.RunID(), ThreadID: o.ThreadID(), Object: o, Finished: o.Status.Phase.Finished(),
+		version: o.ResourceVersion,
 	}
 }
 
@@ -63,11 +68,15 @@ func (d *Directory) remember(o *v1alpha1.AgentRun) *Run {
 // recently returns the remembered runs that match and may not be stored, the latest first.
 func (d *Directory) recently(match func(*Run) bool) []*Run {
 	var found []*Run
-	for _, uid := range slices.Backward(d.recent.Keys()) {
+	for _, uid := range d.recent.Keys() {
 		if run, ok := d.recent.Peek(uid); ok && match(&run) && !d.stored.Contains(uid) {
 			found = append(found, new(run))
 		}
 	}
+	slices.SortFunc(found, func(a, b *Run) int {
+		order, _ := resourceversion.CompareResourceVersion(b.version, a.version)
+		return order
+	})
 	return found
 }
 
@@ -89,9 +98,10 @@ func (d *Directory) Named(ctx context.Context, namespace, name, uid string) (*Ru
 func (d *Directory) existing(ctx context.Context, namespace, name, uid string) (*Run, error) {
 	key, object := client.ObjectKey{Namespace: namespace, Name: name}, new(v1alpha1.AgentRun)
 	// A finished run in the cache may have just been replaced by a new one of its name.
-	if d.cache.Get(ctx, key, object) == nil &&
-		(uid == string(object.UID) || uid == "" && !object.Status.Phase.Finished() && object.DeletionTimestamp == nil) {
-		return fromObject(object), nil
+	if d.cache.Get(ctx, key, object) == nil {
+		if run := d.remember(object); uid == run.UID || uid == "" && !run.Finished && object.DeletionTimestamp == nil {
+			return run, nil
+		}
 	}
 	object = new(v1alpha1.AgentRun)
 	if err := d.kube.Get(ctx, key, object); err != nil || (uid != "" && uid != string(object.UID)) {

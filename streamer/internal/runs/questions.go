@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
@@ -117,22 +116,6 @@ func (d *Directory) Annotate(ctx context.Context, run *Run, key, value string) e
 	var change patch
 	change.Metadata.Annotations = map[string]string{key: value}
 	return ignoreGone(d.patch(ctx, run, change))
-}
-
-type patch struct {
-	Metadata struct {
-		// UID cannot change, so the patch is refused if the name is another run's by now.
-		UID         string            `json:"uid"`
-		Annotations map[string]string `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Spec struct {
-		Answers map[string]v1alpha1.Answer `json:"answers"`
-	} `json:"spec,omitzero"`
-}
-
-func (d *Directory) patch(ctx context.Context, run *Run, change patch) error {
-	change.Metadata.UID = run.UID
-	return d.kube.Patch(ctx, run.reference(), client.RawPatch(types.MergePatchType, event.JSON(change)))
 }
 
 // WithAnnotation returns a Sandbox's AgentRun that has the annotation, or nil. An empty threadID means any thread.

@@ -17,20 +17,22 @@ import (
 	"testing"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"runwire.dev/runwire/test/expect"
 )
 
 func init() { engines["PostgreSQL"] = startPostgres }
 
 // startPostgres runs a server that listens only on a socket in its own folder.
 func startPostgres(t *testing.T) func(*testing.T) string {
-	dir := must(os.MkdirTemp("", "pg")) //nolint:usetesting // another user cannot enter t.TempDir, and a socket's path must be short
+	dir := expect.Must(os.MkdirTemp("", "pg")) //nolint:usetesting // another user cannot enter t.TempDir, and a socket's path must be short
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(postgresProgram(t, name), args...)
 		if cmd.Dir = dir; os.Geteuid() == 0 { // PostgreSQL refuses to run as root
-			nobody := must(user.Lookup("nobody"))
-			uid, gid := must(strconv.Atoi(nobody.Uid)), must(strconv.Atoi(nobody.Gid))
-			must(0, os.Chown(dir, uid, gid))
+			nobody := expect.Must(user.Lookup("nobody"))
+			uid, gid := expect.Must(strconv.Atoi(nobody.Uid)), expect.Must(strconv.Atoi(nobody.Gid))
+			expect.NoError(t, os.Chown(dir, uid, gid))
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
 		}
 		return cmd
@@ -39,18 +41,18 @@ func startPostgres(t *testing.T) func(*testing.T) string {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
 	server := command("postgres", "-D", "data", "-k", dir, "-c", "listen_addresses=", "-F")
-	must(0, server.Start())
+	expect.NoError(t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Signal(os.Interrupt)
 		_ = server.Wait()
 	})
 	address := func(database string) string { return "postgres://test@/" + database + "?host=" + url.QueryEscape(dir) }
-	admin := must(sql.Open("pgx", address("postgres")))
+	admin := expect.Must(sql.Open("pgx", address("postgres")))
 	t.Cleanup(func() { admin.Close() })
-	must(backoff.Retry(t.Context(), func() (int, error) { return 0, admin.Ping() }, backoff.WithMaxTries(12)))
+	expect.Must(backoff.Retry(t.Context(), func() (int, error) { return 0, admin.Ping() }, backoff.WithMaxTries(12)))
 	newDatabase := func(*testing.T) string {
 		name := "db" + strings.ToLower(rand.Text())
-		must(admin.Exec("CREATE DATABASE " + name))
+		expect.Must(admin.Exec("CREATE DATABASE " + name))
 		return address(name)
 	}
 
@@ -58,7 +60,7 @@ func startPostgres(t *testing.T) func(*testing.T) string {
 		database := newDatabase(t)
 		var replicas sync.WaitGroup
 		for range 3 {
-			replicas.Go(func() { same(t, "threads", allThreads(t, open(t, database), nil), nil) })
+			replicas.Go(func() { expect.Same(t, "threads", allThreads(t, open(t, database), nil), nil) })
 		}
 		replicas.Wait()
 	})

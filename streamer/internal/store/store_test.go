@@ -9,12 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/streamer/internal/transcript"
+	"runwire.dev/runwire/test/expect"
 )
 
 // engines start a database server if need be, and return a way to make empty databases.
@@ -47,22 +46,8 @@ func TestOpenRefusesOtherDatabasesWithoutShowingThem(t *testing.T) {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
-	}
-}
-
 func open(t *testing.T, database string) *Store {
-	s := must(Open(t.Context(), database+"\n"))
+	s := expect.Must(Open(t.Context(), database+"\n"))
 	t.Cleanup(func() { s.Close() })
 	return s
 }
@@ -76,7 +61,7 @@ func save(t *testing.T, s *Store, n int64, name, threadID string, changes ...fun
 	for _, change := range changes {
 		change(turn)
 	}
-	must(0, s.Save(t.Context(), "ns", turn, time.Unix(n, 0)))
+	expect.NoError(t, s.Save(t.Context(), "ns", turn, time.Unix(n, 0)))
 	return turn
 }
 
@@ -90,7 +75,7 @@ func uids(records ...*Record) (all string) {
 }
 
 func allThreads(t *testing.T, s *Store, labels map[string]string) []httpapi.Thread {
-	return must(s.Threads(t.Context(), ThreadQuery{Namespace: "ns", Sandbox: "app", Labels: labels, Before: Position{Updated: math.MaxInt64}, Limit: 10}))
+	return expect.Must(s.Threads(t.Context(), ThreadQuery{Namespace: "ns", Sandbox: "app", Labels: labels, Before: Position{Updated: math.MaxInt64}, Limit: 10}))
 }
 
 func keepsAnyBytes(t *testing.T, database string) {
@@ -101,19 +86,19 @@ func keepsAnyBytes(t *testing.T, database string) {
 		turn.Messages = append(turn.Messages, httpapi.Message{ID: "r", Role: event.RoleTool, Content: strings.Repeat(odd, 200_000)})
 		turn.HasPatch, turn.Patch, turn.Files = true, strings.Repeat("\x00\xff", pieceBytes), []httpapi.Change{{Path: "a\x00"}}
 	})
-	must(0, s.Close())
+	expect.NoError(t, s.Close())
 	s = open(t, database)
 
-	messages := must(s.Messages(t.Context(), thread("t\x00"), 0, math.MaxInt64))["uid1"]
+	messages := expect.Must(s.Messages(t.Context(), thread("t\x00"), 0, math.MaxInt64))["uid1"]
 	// JSON has no broken UTF-8, so it is replaced on the way to any client too.
-	same(t, "the result", messages[1].Content == strings.Repeat(strings.ToValidUTF8(odd, "\ufffd"), 200_000), true)
+	expect.Same(t, "the result", messages[1].Content == strings.Repeat(strings.ToValidUTF8(odd, "\ufffd"), 200_000), true)
 	var patch strings.Builder
-	must(0, s.CopyPatch(t.Context(), &patch, "uid1"))
-	same(t, "the patch", patch.String() == turn.Patch, true)
-	same(t, "changes", must(s.Changes(t.Context(), thread("t\x00"))), turn.Files)
-	same(t, "by runId", uids(must(s.WithRunID(t.Context(), "ns", "app", "t\x00", odd))), "uid1")
+	expect.NoError(t, s.CopyPatch(t.Context(), &patch, "uid1"))
+	expect.Same(t, "the patch", patch.String() == turn.Patch, true)
+	expect.Same(t, "changes", expect.Must(s.Changes(t.Context(), thread("t\x00"))), turn.Files)
+	expect.Same(t, "by runId", uids(expect.Must(s.WithRunID(t.Context(), "ns", "app", "t\x00", odd))), "uid1")
 	listed := allThreads(t, s, nil)[0]
-	same(t, "id and title", listed.ID+listed.Title, "t\x00"+odd)
+	expect.Same(t, "id and title", listed.ID+listed.Title, "t\x00"+odd)
 }
 
 func savesOnce(t *testing.T, database string) {
@@ -128,8 +113,8 @@ func savesOnce(t *testing.T, database string) {
 		})
 	}
 	replicas.Wait()
-	same(t, "runs", uids(must(first.Runs(t.Context(), thread("t"), math.MaxInt64, 10))...), "uid5uid4uid3uid2uid1")
-	same(t, "messages", len(must(first.Messages(t.Context(), thread("t"), 0, math.MaxInt64))["uid3"]), 1)
+	expect.Same(t, "runs", uids(expect.Must(first.Runs(t.Context(), thread("t"), math.MaxInt64, 10))...), "uid5uid4uid3uid2uid1")
+	expect.Same(t, "messages", len(expect.Must(first.Messages(t.Context(), thread("t"), 0, math.MaxInt64))["uid3"]), 1)
 }
 
 func findsRuns(t *testing.T, database string) {
@@ -137,12 +122,12 @@ func findsRuns(t *testing.T, database string) {
 	save(t, s, 3, "a", "u")
 	save(t, s, 1, "a", "t")
 	save(t, s, 2, "b", "t")
-	same(t, "by name", uids(must(s.Named(ctx, "ns", "a"))), "uid3")
-	same(t, "in another namespace", uids(must(s.Named(ctx, "other", "a")), must(s.Get(ctx, runlog.Run{Namespace: "other", Name: "a", UID: "uid1"}))), "")
-	same(t, "by runId", uids(must(s.WithRunID(ctx, "ns", "app", "", "a")), must(s.WithRunID(ctx, "ns", "app", "t", "a"))), "uid3uid1")
-	same(t, "before a cursor", uids(must(s.Runs(ctx, thread("t"), 2e9, 10))...), "uid1")
-	must(0, s.MarkPurged(ctx, "uid1"))
-	same(t, "expired", uids(must(s.Expired(ctx, time.Unix(3, 0), 10))...), "uid2")
+	expect.Same(t, "by name", uids(expect.Must(s.Named(ctx, "ns", "a"))), "uid3")
+	expect.Same(t, "in another namespace", uids(expect.Must(s.Named(ctx, "other", "a")), expect.Must(s.Get(ctx, runlog.Run{Namespace: "other", Name: "a", UID: "uid1"}))), "")
+	expect.Same(t, "by runId", uids(expect.Must(s.WithRunID(ctx, "ns", "app", "", "a")), expect.Must(s.WithRunID(ctx, "ns", "app", "t", "a"))), "uid3uid1")
+	expect.Same(t, "before a cursor", uids(expect.Must(s.Runs(ctx, thread("t"), 2e9, 10))...), "uid1")
+	expect.NoError(t, s.MarkPurged(ctx, "uid1"))
+	expect.Same(t, "expired", uids(expect.Must(s.Expired(ctx, time.Unix(3, 0), 10))...), "uid2")
 }
 
 func listsThreads(t *testing.T, database string) {
@@ -158,10 +143,10 @@ func listsThreads(t *testing.T, database string) {
 		{ID: "t", Title: "Prompt 1", Labels: map[string]string{"state": "done", "user": "ann"}, CreatedAt: time.Unix(1, 0), UpdatedAt: time.Unix(3, 0)},
 		{ID: "u", Title: "Prompt 2", Labels: map[string]string{"user": "ann"}, CreatedAt: time.Unix(2, 0), UpdatedAt: time.Unix(2, 0)},
 	}
-	same(t, "one label", allThreads(t, s, map[string]string{"user": "ann"}), want)
-	same(t, "two labels", allThreads(t, s, map[string]string{"user": "ann", "state": "done"}), want[:1])
-	same(t, "a label that was replaced", allThreads(t, s, map[string]string{"state": "new"}), nil)
-	same(t, "the next page", must(s.Threads(t.Context(), ThreadQuery{Namespace: "ns", Sandbox: "app", Before: Position{3e9, thread("t").Key}, Limit: 1})), want[1:])
+	expect.Same(t, "one label", allThreads(t, s, map[string]string{"user": "ann"}), want)
+	expect.Same(t, "two labels", allThreads(t, s, map[string]string{"user": "ann", "state": "done"}), want[:1])
+	expect.Same(t, "a label that was replaced", allThreads(t, s, map[string]string{"state": "new"}), nil)
+	expect.Same(t, "the next page", expect.Must(s.Threads(t.Context(), ThreadQuery{Namespace: "ns", Sandbox: "app", Before: Position{3e9, thread("t").Key}, Limit: 1})), want[1:])
 }
 
 func deletesAThread(t *testing.T, database string) {
@@ -170,14 +155,14 @@ func deletesAThread(t *testing.T, database string) {
 		turn.HasPatch, turn.Patch, turn.Labels = true, "patch", map[string]string{"a": "b"}
 	}
 	save(t, s, 1, "a", "t", private)
-	must(0, s.DeleteThread(ctx, thread("t")))
+	expect.NoError(t, s.DeleteThread(ctx, thread("t")))
 	save(t, s, 1, "a", "t", private) // a late redelivery
 
 	var rows int
-	must(0, s.db.QueryRow(`SELECT (SELECT COUNT(*) FROM pieces) + (SELECT COUNT(*) FROM labels) + (SELECT COUNT(*) FROM threads)`).Scan(&rows))
-	same(t, "rows", rows, 0)
-	left := must(s.Named(ctx, "ns", "a"))
-	same(t, "what is left", fmt.Sprint(left.State, left.ThreadID, left.Labels), "deletedmap[]")
-	must(0, s.ForgetDeleted(ctx, time.Now().Add(time.Second)))
-	same(t, "what is left at last", uids(must(s.Named(ctx, "ns", "a"))), "")
+	expect.NoError(t, s.db.QueryRow(`SELECT (SELECT COUNT(*) FROM pieces) + (SELECT COUNT(*) FROM labels) + (SELECT COUNT(*) FROM threads)`).Scan(&rows))
+	expect.Same(t, "rows", rows, 0)
+	left := expect.Must(s.Named(ctx, "ns", "a"))
+	expect.Same(t, "what is left", fmt.Sprint(left.State, left.ThreadID, left.Labels), "deletedmap[]")
+	expect.NoError(t, s.ForgetDeleted(ctx, time.Now().Add(time.Second)))
+	expect.Same(t, "what is left at last", uids(expect.Must(s.Named(ctx, "ns", "a"))), "")
 }
