@@ -16,6 +16,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/internal/tenant"
 )
 
 const (
@@ -29,9 +30,10 @@ const (
 
 type runReconciler struct {
 	*operator
-	events events.EventRecorder
-	// namespaces holds those whose streams are known to be set up.
-	namespaces sync.Map
+	events  events.EventRecorder
+	tenants *tenant.Register
+	// withStreams holds the namespaces whose streams are known to be set up.
+	withStreams sync.Map
 }
 
 // pass is one reconcile of one unfinished run.
@@ -96,7 +98,10 @@ func (p *pass) advance(ctx context.Context) error {
 	// The status, the notes and the pod itself remember a claim that a NATS server which lost writes does not.
 	p.memory.update(p.id, func(n *notes) { p.owner = cmp.Or(p.owner, p.run.Status.Pod, n.reportedBy) })
 	err := p.openLog(ctx)
-	if errors.Is(err, runlog.ErrFenced) {
+	if errors.Is(err, errEvicted) {
+		p.finished = true
+		return p.Log.Unmark(ctx, p.id)
+	} else if errors.Is(err, runlog.ErrFenced) {
 		return err
 	} else if err != nil {
 		p.showLogTrouble(err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
@@ -11,17 +12,36 @@ import (
 	"runwire.dev/runwire/internal/runlog"
 )
 
+// errEvicted means that a deleted run's namespace has gone too, and its name is another's now.
+var errEvicted = errors.New("the run was of an earlier namespace")
+
+// admitNamespace sets up the streams of the run's namespace, and returns when that was made.
+func (p *pass) admitNamespace(ctx context.Context) (time.Time, error) {
+	if _, known := p.withStreams.Load(p.id.Namespace); !known {
+		if err := p.Log.EnsureNamespace(ctx, p.id.Namespace, p.Storage); err != nil {
+			return time.Time{}, err
+		}
+		p.withStreams.Store(p.id.Namespace, true)
+	}
+	witness := p.run.UID
+	if sandbox, _ := p.sandbox(ctx, p.client); sandbox != nil {
+		witness = sandbox.UID
+	}
+	return p.tenants.Admit(ctx, p.id.Namespace, witness, func(owner runlog.Owner) error { return p.Log.MoveIn(ctx, p.id.Namespace, owner) })
+}
+
 // openLog finds where the run's log stands, and starts it if it is new.
 func (p *pass) openLog(ctx context.Context) error {
-	if _, known := p.namespaces.Load(p.id.Namespace); !known {
-		if err := p.Log.EnsureNamespace(ctx, p.id.Namespace, p.Storage); err != nil {
-			return err
-		}
-		p.namespaces.Store(p.id.Namespace, true)
+	made, err := p.admitNamespace(ctx)
+	if err != nil {
+		return err
 	}
-	var err error
-	if p.tail, err = p.author.Open(ctx, p.Log, p.id); errors.Is(err, runlog.ErrNoStream) {
-		p.namespaces.Delete(p.id.Namespace)
+	switch p.tail, err = p.author.Open(ctx, p.Log, p.id); {
+	case errors.Is(err, runlog.ErrNoStream):
+		p.withStreams.Delete(p.id.Namespace)
+		p.tenants.Forget()
+	case err == nil && p.gone && p.tail.Number == 0 && p.run.CreationTimestamp.Time.Before(made):
+		return errEvicted
 	}
 	if err == nil {
 		p.run.Status.ThreadID, err = p.resolveThread(ctx)

@@ -29,6 +29,7 @@ import (
 	"runwire.dev/runwire/internal/metrics"
 	"runwire.dev/runwire/internal/natsauth"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/internal/tenant"
 )
 
 // Options are what the controllers need beside Kubernetes.
@@ -65,11 +66,15 @@ func Run(ctx context.Context, kubernetes *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
+	tenants, err := tenant.NewRegister(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
 	o := &operator{Options: opts, client: mgr.GetClient(), api: mgr.GetAPIReader(), memory: newRunMemory()}
 	o.blueprints, o.fleet = newBlueprints(o), newFleet(o)
 	err = errors.Join(
 		addIndexes(ctx, mgr.GetFieldIndexer()),
-		watchRuns(mgr, &runReconciler{operator: o, events: mgr.GetEventRecorder("runwire")}),
+		watchRuns(mgr, &runReconciler{operator: o, tenants: tenants, events: mgr.GetEventRecorder("runwire")}),
 		watchSandboxes(mgr, &sandboxReconciler{operator: o, events: mgr.GetEventRecorder("runwire")}),
 		mgr.Add(manager.RunnableFunc(o.listen)),
 		mgr.Add(&metrics.State{Cache: o.client, Log: o.Log}),

@@ -67,7 +67,7 @@ func (s *server) admit(r *http.Request, verbs []auth.Verb) (*request, error) {
 	}
 	select {
 	case <-s.ready:
-		return &request{r, caller, r.PathValue("namespace"), r.PathValue("sandbox")}, nil
+		return &request{r, caller, r.PathValue("namespace"), r.PathValue("sandbox")}, s.runs.Admit(r.Context(), r.PathValue("namespace"))
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}

@@ -37,3 +37,6 @@ const (
 	// AnnotationMessageID is the id of the user message that holds the prompt.
 	AnnotationMessageID = "runwire.dev/message-id"
 )
+
+// AnnotationInherits, on a Namespace, is the UID of an earlier one of its name whose threads it keeps.
+const AnnotationInherits = "runwire.dev/inherits"

@@ -122,6 +122,7 @@ func (e *Env) streamerAccess(admin *rest.Config) *rest.Config {
 	e.create(&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: []rbacv1.PolicyRule{
 		{APIGroups: group, Resources: []string{"agentruns"}, Verbs: []string{"get", "list", "watch", "create", "patch", "delete"}},
 		{APIGroups: group, Resources: []string{"sandboxes"}, Verbs: []string{"get", "list", "watch"}},
+		{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get"}},
 		{APIGroups: []string{"authentication.k8s.io"}, Resources: []string{"tokenreviews"}, Verbs: []string{"create"}},
 		{APIGroups: []string{"authorization.k8s.io"}, Resources: []string{"subjectaccessreviews"}, Verbs: []string{"create"}},
 	}})

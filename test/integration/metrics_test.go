@@ -11,7 +11,6 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"runwire.dev/runwire/api/v1alpha1"
-	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
 	"runwire.dev/runwire/test/scene"
@@ -50,7 +49,7 @@ func TestMetricsFollowARunAndAreThoseThatAlertsUse(t *testing.T) {
 	read := make(chan error, 1)
 	go func() {
 		var last error
-		for _, last = range (&client.Client{URL: s.URL, Token: s.Token, Namespace: s.Namespace}).Run("a").Events(t.Context()) {
+		for _, last = range s.API().Run("a").Events(t.Context()) {
 		}
 		read <- last
 	}()

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	runwire "runwire.dev/runwire/client"
 	"runwire.dev/runwire/internal/local/localtest"
 )
 
@@ -31,9 +32,9 @@ type Scene struct {
 }
 
 // New returns a scene with a namespace of its own.
-func New(t testing.TB, runwire *localtest.Runwire) *Scene {
+func New(t testing.TB, instance *localtest.Runwire) *Scene {
 	t.Helper()
-	return &Scene{Runwire: runwire, T: t, Namespace: runwire.Namespace(t)}
+	return &Scene{Runwire: instance, T: t, Namespace: instance.Namespace(t)}
 }
 
 // Must fails the test on an error.
@@ -42,6 +43,11 @@ func (s *Scene) Must(err error) {
 	if err != nil {
 		s.T.Fatal(err)
 	}
+}
+
+// API returns a client of the HTTP API for the scene's namespace.
+func (s *Scene) API() *runwire.Client {
+	return &runwire.Client{URL: s.URL, Token: s.Token, Namespace: s.Namespace}
 }
 
 func (s *Scene) meta(name string) metav1.ObjectMeta {

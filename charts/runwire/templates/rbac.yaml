@@ -27,6 +27,11 @@
 - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
 {{- end }}
 
+{{- /* UIDs tell a namespace from an earlier one of its name, and that of kube-system one cluster from another. */}}
+{{- define "runwire.namespaceRules" }}
+- {apiGroups: [""], resources: [namespaces], verbs: [get]{{ with .Values.watchNamespace }}, resourceNames: [kube-system, {{ quote . }}]{{ end }}}
+{{- end }}
+
 {{- range list "controller" "streamer" }}
 ---
 apiVersion: v1
@@ -35,6 +40,8 @@ metadata:
   {{- include "runwire.metadata" (list $ .) | nindent 2 }}
 ---
 {{ include "runwire.rights" (list $ . (print "runwire-" .) $.Values.watchNamespace (include (printf "runwire.%sRules" .) $)) }}
+---
+{{ include "runwire.rights" (list $ . (printf "runwire-%s-namespaces" .) "" (include "runwire.namespaceRules" $)) }}
 {{- end }}
 ---
 {{ include "runwire.rights" (list . "controller" "runwire-leader" .Release.Namespace (include "runwire.leaderRules" .)) }}

@@ -25,7 +25,11 @@ const (
 // Archive stores each run that ends, whether or not anyone watches, until ctx ends.
 func (d *Directory) Archive(ctx context.Context) {
 	d.log.ConsumeEnded(ctx, func(ctx context.Context, run runlog.Run) error {
-		record, err := d.settle(ctx, run)
+		var record *store.Record
+		err := d.Admit(ctx, run.Namespace)
+		if err == nil {
+			record, err = d.settle(ctx, run)
+		}
 		if err != nil {
 			metrics.TranscriptFailures.Inc()
 		}

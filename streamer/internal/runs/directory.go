@@ -18,6 +18,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/internal/tenant"
 	"runwire.dev/runwire/streamer/internal/store"
 )
 
@@ -32,10 +33,11 @@ const (
 
 // Directory knows the runs of all namespaces. All that it holds in memory is a cache.
 type Directory struct {
-	log   *runlog.Log
-	store *store.Store
-	kube  client.Client
-	cache cache.Cache
+	log     *runlog.Log
+	store   *store.Store
+	kube    client.Client
+	cache   cache.Cache
+	tenants *tenant.Register
 	// index is the cache's own. A List would copy each run of a long thread, to use none of them.
 	index toolscache.Indexer
 
@@ -62,7 +64,7 @@ func New(config *rest.Config, namespace string, log *runlog.Log, transcripts *st
 		mapper.AddSpecific(v1alpha1.GroupVersion.WithKind(kind), resource, resource, meta.RESTScopeNamespace)
 	}
 	d := &Directory{log: log, store: transcripts}
-	var errs [5]error
+	var errs [6]error
 	d.kube, errs[0] = client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
 	options := cache.Options{Scheme: scheme, Mapper: mapper, DefaultTransform: slim, DefaultUnsafeDisableDeepCopy: new(true)}
 	// A cache of chosen namespaces wraps its informers, so this is the way to the index.
@@ -80,6 +82,7 @@ func New(config *rest.Config, namespace string, log *runlog.Log, transcripts *st
 	d.recent, errs[2] = lru.New[string, Run](recentRuns)
 	d.stored, errs[3] = lru.New[string, struct{}](storedRuns)
 	d.lastOptions, errs[4] = lru.New[client.ObjectKey, v1alpha1.Transcript](goneOptions)
+	d.tenants, errs[5] = tenant.NewRegister(config)
 	return d, errors.Join(errs[:]...)
 }
 

@@ -106,35 +106,3 @@ func Title(prompt string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
 	return strings.TrimSpace(transcript.Prefix(line, titleBytes))
 }
-
-// DeleteThread removes all that a thread's runs said and did. Their names stay until
-// [Store.ForgetDeleted], so that no late retry starts or stores one of them again.
-func (s *Store) DeleteThread(ctx context.Context, thread runlog.Thread) error {
-	const where = ` WHERE namespace = $1 AND thread_key = $2`
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		for _, query := range []string{
-			`DELETE FROM threads` + where,
-			`DELETE FROM labels` + where,
-			`DELETE FROM pieces WHERE run_uid IN (SELECT uid FROM runs` + where + `)`,
-		} {
-			if _, err := tx.ExecContext(ctx, query, thread.Namespace, thread.Key); err != nil {
-				return err
-			}
-		}
-		_, err := tx.ExecContext(ctx, `UPDATE runs SET state = $3, ended = $4, summary = $5, thread_key = '', run_id_key = ''`+where,
-			thread.Namespace, thread.Key, Deleted, time.Now().UnixNano(), []byte("{}"))
-		return err
-	})
-}
-
-// ForgetDeleted removes the last trace of runs that were deleted before the given time.
-func (s *Store) ForgetDeleted(ctx context.Context, before time.Time) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM runs WHERE state = $1 AND ended < $2`, Deleted, before.UnixNano())
-	return err
-}
-
-// MarkPurged notes that a run's log is gone.
-func (s *Store) MarkPurged(ctx context.Context, uid string) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE runs SET state = $1 WHERE uid = $2 AND state = $3`, LogPurged, uid, LogKept)
-	return err
-}

@@ -30,7 +30,7 @@ func TestStore(t *testing.T) {
 			newDatabase := start(t)
 			for name, test := range map[string]func(*testing.T, string){
 				"keeps any bytes": keepsAnyBytes, "saves once": savesOnce, "finds runs": findsRuns,
-				"lists threads": listsThreads, "deletes a thread": deletesAThread,
+				"lists threads": listsThreads, "deletes a thread": deletesAThread, "evicts an owner": evictsAnOwner,
 			} {
 				t.Run(name, func(t *testing.T) { test(t, newDatabase(t)) })
 			}
@@ -165,4 +165,29 @@ func deletesAThread(t *testing.T, database string) {
 	expect.Same(t, "what is left", fmt.Sprint(left.State, left.ThreadID, left.Labels), "deletedmap[]")
 	expect.NoError(t, s.ForgetDeleted(ctx, time.Now().Add(time.Second)))
 	expect.Same(t, "what is left at last", uids(expect.Must(s.Named(ctx, "ns", "a"))), "")
+}
+
+func evictsAnOwner(t *testing.T, database string) {
+	s, ctx := open(t, database), t.Context()
+	turn := save(t, s, 1, "a", "t")
+	turn.UID = "other"
+	expect.NoError(t, s.Save(ctx, "other", turn, time.Unix(1, 0)))
+	for _, step := range []struct {
+		what  string
+		owner runlog.Owner
+		left  string
+	}{
+		{"the first owner", runlog.Owner{Cluster: "c", UID: "1", Line: "1"}, "uid1other"},
+		{"the same with another annotation", runlog.Owner{Cluster: "c", UID: "1", Line: "0"}, "uid1other"},
+		{"its heir", runlog.Owner{Cluster: "c", UID: "2", Line: "1"}, "uid1other"},
+		{"a later one of that line", runlog.Owner{Cluster: "c", UID: "3", Line: "1"}, "uid1other"},
+		{"a restore into another cluster", runlog.Owner{Cluster: "d", UID: "4", Line: "4"}, "uid1other"},
+		{"a stranger", runlog.Owner{Cluster: "d", UID: "5", Line: "5"}, "other"},
+	} {
+		expect.Same(t, "on record before: "+step.what, expect.Must(s.IsOwner(ctx, "ns", step.owner)), false)
+		expect.NoError(t, s.MoveIn(ctx, "ns", step.owner))
+		expect.Same(t, "on record after: "+step.what, expect.Must(s.IsOwner(ctx, "ns", step.owner)), true)
+		expect.Same(t, "runs after "+step.what, uids(expect.Must(s.Named(ctx, "ns", "a")), expect.Must(s.Named(ctx, "other", "a"))), step.left)
+	}
+	expect.Same(t, "threads", allThreads(t, s, nil), nil)
 }

@@ -49,7 +49,16 @@ CREATE TABLE labels (
 );
 CREATE INDEX labels_by_value ON labels (namespace, name, value);
 
+-- The namespace that the rows under its name belong to.
+CREATE TABLE owners (
+    namespace TEXT PRIMARY KEY,
+    cluster   TEXT NOT NULL,
+    uid       TEXT NOT NULL,
+    line      TEXT NOT NULL
+);
+
 -- +goose Down
+DROP TABLE owners;
 DROP TABLE labels;
 DROP TABLE threads;
 DROP TABLE pieces;

@@ -1,0 +1,31 @@
+package runs
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/runlog"
+)
+
+// Admit must come before any use of a namespace. It removes what an earlier one of its name left.
+func (d *Directory) Admit(ctx context.Context, namespace string) error {
+	var sandboxes v1alpha1.SandboxList
+	var witness types.UID
+	if d.cache.List(ctx, &sandboxes, client.InNamespace(namespace), client.Limit(1)) == nil && len(sandboxes.Items) > 0 {
+		witness = sandboxes.Items[0].UID
+	}
+	_, err := d.tenants.Admit(ctx, namespace, witness, func(owner runlog.Owner) error {
+		if known, err := d.store.IsOwner(ctx, namespace, owner); known || err != nil {
+			return err
+		}
+		// The logs go first, so that none of them is stored again.
+		if err := d.log.MoveIn(ctx, namespace, owner); err != nil {
+			return err
+		}
+		return d.store.MoveIn(ctx, namespace, owner)
+	})
+	return err
+}
