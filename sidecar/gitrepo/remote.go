@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"runwire.dev/runwire/event"
@@ -87,7 +88,9 @@ func (to Remote) overSSH(address, dir string) (remote, error) {
 	)
 }
 
-// tidy undoes what editors and shells add to a value.
+var lineBreak = regexp.MustCompile(`\s*[\r\n]\s*`)
+
+// tidy undoes what editors and shells add to a value, and to each of its lines.
 func tidy(value string) string {
-	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(value, "\ufeff"), "\r\n", "\n"))
+	return lineBreak.ReplaceAllString(strings.TrimSpace(strings.ReplaceAll(value, "\ufeff", "")), "\n")
 }

@@ -33,9 +33,9 @@ func open(t *testing.T, to Remote) *Repo {
 	return r
 }
 
-// asSaved adds what an editor on Windows would.
+// asSaved adds what an editor on Windows would, and the spaces of text that is copied from a terminal.
 func asSaved(value string) string {
-	return "\ufeff" + strings.ReplaceAll(strings.TrimSpace(value)+"\n", "\n", "\r\n")
+	return "\ufeff" + strings.ReplaceAll(strings.TrimSpace(value)+"\n", "\n", " \r\n  ")
 }
 
 func TestClonesAndPushesOverEachTransport(t *testing.T) {
