@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -134,5 +135,23 @@ func TestWhatValuesRender(t *testing.T) {
 				t.Errorf("with %s, %s is there", values, text)
 			}
 		}
+	}
+}
+
+func TestACABundleAsPeopleSaveIt(t *testing.T) {
+	t.Parallel()
+	_, _, ca := newCertificate(t, "corp.test")
+	bundle := func(text string) string {
+		_, data, _ := strings.Cut(render(t, "--show-only=templates/company.yaml", "--set-literal", "caBundle="+text), "ca.pem: ")
+		return expect.Must(strconv.Unquote(strings.TrimSpace(data)))
+	}
+	for name, text := range map[string]string{
+		"clean":                     ca + ca,
+		"two files from Windows":    strings.Repeat("\ufeff"+strings.ReplaceAll(ca, "\n", "\r\n"), 2),
+		"CR":                        strings.ReplaceAll(ca+ca, "\n", "\r"),
+		"indented":                  "  " + strings.ReplaceAll(ca+ca, "\n", " \n  "),
+		"joined with no line break": strings.TrimSpace(ca) + strings.TrimSpace(ca),
+	} {
+		expect.Same(t, name, bundle(text), ca+ca)
 	}
 }

@@ -19,5 +19,6 @@ kind: ConfigMap
 metadata:
   {{- include "runwire.metadata" (list $ "ca") | nindent 2 }}
 data:
-  ca.pem: {{ replace "\ufeff" "" . | toJson }}
+  {{- /* Go passes over a certificate that is indented, or that was joined to the last with no line break. */}}
+  ca.pem: {{ regexReplaceAll `\s*[\r\n]\s*` (replace "\ufeff" "" . | replace "----------" "-----\n-----" | trim) "\n" | printf "%s\n" | toJson }}
 {{- end }}
