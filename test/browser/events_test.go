@@ -16,6 +16,7 @@ import (
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/streamertest"
+	"runwire.dev/runwire/test/expect"
 )
 
 func TestMarkdown(t *testing.T) {
@@ -159,7 +160,10 @@ func TestALargeRunKeepsTheDOMSmall(t *testing.T) {
 	s := parallel(t)
 	events, _ := largeLog(20_000)
 	newWrittenRun(s, "large", "t").write(events...)
-	p := open(s, "t")
+	p := open(s, "")
+	p.shows("#totals", "Changes")
+	evaluate[bool](p, `window.totals = new Set(), new MutationObserver(() => totals.add(document.querySelector('#totals h2').textContent))
+		.observe(document.querySelector('#totals'), {subtree: true, childList: true, characterData: true}), location.hash = `+quoted(place(s, "t"))+", true")
 	bounded := func() {
 		t.Helper()
 		if n := p.count("*"); n > maxElements {
@@ -171,7 +175,11 @@ func TestALargeRunKeepsTheDOMSmall(t *testing.T) {
 	p.shows("#diff", "file1999.go")
 	bounded()
 	p.screenshot("large")
+	expect.Same(t, "the states that were drawn", evaluate[[]string](p, "[...totals].filter(text => text !== 'Changes')"), []string{"2,000 files changed"})
 
+	// The conversation sits out a fast move of the slider, and then follows.
+	evaluate[bool](p, slideTo("15_002"))
+	p.shows("#feed .item:not(.later)", "Step 1499")
 	evaluate[bool](p, slideTo("10_002"))
 	p.shows("#totals", "1,000 files changed")
 	p.shows("#feed .item:not(.later)", "Step 999")

@@ -4,12 +4,14 @@ package browser
 
 import (
 	_ "embed"
+	"os"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/internal/local"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -29,6 +31,9 @@ func (c *Client) Get(ctx context.Context, path string) error {
 // With SCREENSHOTS set, dark.png of this test is the picture in the README.
 func TestDarkLightPhoneAndKeyboard(t *testing.T) {
 	s := parallel(t)
+	if os.Getenv("SCREENSHOTS") != "" {
+		s.Namespace = local.Namespace
+	}
 	sandbox := s.Sandbox(liveDiffs, func(spec *v1alpha1.SandboxSpec) {
 		spec.Harness = v1alpha1.Harness{Name: "ag-ui", Command: []string{"sh", "-c", agentScript}}
 		spec.Workspace.Files = map[string]string{"client/client.go": clientSource}

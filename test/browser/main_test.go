@@ -41,7 +41,7 @@ type withBrowser struct {
 }
 
 func (w withBrowser) Run() int {
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(w.program), chromedp.DisableGPU,
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(w.program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(scene.Patience),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("force-prefers-reduced-motion", true), // with no GPU, each spinner would keep a core busy

@@ -37,6 +37,7 @@ func TestAThreadFromPromptToPatch(t *testing.T) {
 	// A reload in the middle of the run shows the same page, with the draft.
 	p.fill("#prompt", "echo third >README.md")
 	p.shows("#status", "Running")
+	p.screenshot("live")
 	before := p.text("#feed, #workspace")
 	p.do(chromedp.Reload())
 	p.shows("#feed, #workspace", before)
@@ -84,6 +85,7 @@ func TestTheSliderGoesBackThroughTurns(t *testing.T) {
 	p.shows("#totals", "2 files changed")
 	p.shows("#diff .added", "first", "other")
 	p.shows(".later", "echo hello")
+	p.screenshot("earlier")
 	p.until("location.hash.includes('at=two')")
 	p.do(chromedp.Reload())
 	p.shows("#totals", "2 files changed")

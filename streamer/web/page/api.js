@@ -24,6 +24,15 @@ export class Problem extends Error {
   get passing() { return [0, 408, 429].includes(this.status) || this.status >= 500; }
 }
 
+/** Two handlers for a promise's catch, which each let one kind of Problem go. */
+export function unlessMissing(error) {
+  if (error.status !== 404) throw error;
+}
+
+export function unlessPassing(error) {
+  if (!error.passing) throw error;
+}
+
 /** A template tag that escapes each value, as in path`/runs/${name}`. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 

@@ -69,7 +69,7 @@ onDraw(() => {
   const moment = momentOf(thread);
   drawSidebar(catalog);
   drawHeading(thread, catalog);
-  drawComposer(thread);
+  drawComposer(thread, catalog);
   drawTabs(drawWorkspace(thread, moment));
   drawFeed(thread, moment, welcome(catalog));
 });

@@ -1,15 +1,9 @@
 // A run whose log has expired is told again from its transcript and its patch.
 
-import {pages, request, runPath} from '../api.js';
+import {pages, request, runPath, unlessMissing} from '../api.js';
 
 /** Returns a run's patch, or undefined if it has none. */
-export async function fetchPatch(run, signal) {
-  try {
-    return await (await request(runPath(run, 'patch'), {signal})).text();
-  } catch (error) {
-    if (error.status !== 404) throw error;
-  }
-}
+export const fetchPatch = (run, signal) => request(runPath(run, 'patch'), {signal}).then(response => response.text(), unlessMissing);
 
 export async function archivedEvents(threadPath, run, signal) {
   const [[prompt, ...messages], diff] = await Promise.all([findMessages(threadPath, run, signal), fetchPatch(run, signal)]);

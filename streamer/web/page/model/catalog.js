@@ -1,6 +1,6 @@
 // A namespace's Sandboxes, and the threads of one of them.
 
-import {get, pages, path} from '../api.js';
+import {get, pages, path, unlessMissing} from '../api.js';
 
 export class Catalog {
   /** Undefined until they are listed. */
@@ -14,6 +14,9 @@ export class Catalog {
     this.namespace = namespace;
   }
 
+  /** Whether the chosen Sandbox is known not to exist. Its threads may remain. */
+  get lacksSandbox() { return Boolean(this.#sandbox) && this.sandboxes?.every(({name}) => name !== this.#sandbox) === true; }
+
   select(sandbox) {
     if (sandbox === this.#sandbox) return;
     Object.assign(this, {threads: [], hasMore: false});
@@ -22,7 +25,7 @@ export class Catalog {
   }
 
   async refresh() {
-    const [{sandboxes}] = await Promise.all([get('/sandboxes'), this.#sandbox && this.#listThreads(this.#sandbox)]);
+    const [{sandboxes}] = await Promise.all([get('/sandboxes'), this.#sandbox && this.#listThreads(this.#sandbox).catch(unlessMissing)]);
     this.sandboxes = sandboxes;
   }
 

@@ -1,22 +1,19 @@
 // Reads a run's log to its ending, across any number of lost connections.
 
-import {Problem, pause, request, runPath} from '../api.js';
+import {Problem, pause, request, runPath, unlessPassing} from '../api.js';
 
 export const NDJSON = 'application/x-ndjson';
 
 const SILENCE_MS = 60_000; // the streamer sends a keep-alive well within this
-const BUSY_MS = 12;
+const BUSY_MS = 4;
 const RETRY_MS = {least: 200, most: 5000};
 
 /** Gives each event to turn.apply once, in order. It throws a Problem that no retry can mend. */
 export async function followLog(turn, signal, changed) {
+  if (turn.run.startedAt) await catchUp(turn, signal, changed);
   for (let delay = RETRY_MS.least; !turn.ended && !signal.aborted; delay = Math.min(2 * delay, RETRY_MS.most)) {
     const before = turn.count;
-    try {
-      await readOnce(turn, signal, changed);
-    } catch (error) {
-      if (!error.passing) throw error;
-    }
+    await readOnce(turn, true, signal, changed).catch(unlessPassing);
     if (turn.count > before) delay = RETRY_MS.least;
     turn.cutOff = !turn.ended;
     changed();
@@ -24,12 +21,19 @@ export async function followLog(turn, signal, changed) {
   }
 }
 
-async function readOnce(turn, signal, changed) {
+/** Reads what the log has now. The turn is drawn after that, not in each state that it goes through. */
+async function catchUp(turn, signal, changed) {
+  turn.behind = true;
+  await readOnce(turn, false, signal, changed).catch(unlessPassing).finally(() => { turn.behind = false; });
+  changed();
+}
+
+async function readOnce(turn, follow, signal, changed) {
   const stalled = new AbortController();
   const watch = () => setTimeout(() => stalled.abort(), SILENCE_MS);
   let watchdog = watch();
   try {
-    const target = `${runPath(turn.run, 'events')}&after=${turn.count}`;
+    const target = `${runPath(turn.run, 'events')}&after=${turn.count}&follow=${follow}`;
     const response = await request(target, {accept: NDJSON, signal: AbortSignal.any([signal, stalled.signal])});
     turn.cutOff = false;
     changed();

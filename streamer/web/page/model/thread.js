@@ -1,6 +1,6 @@
 // A thread's turns, kept current, and what a person can do to them.
 
-import {Problem, pages, path, post, runPath} from '../api.js';
+import {Problem, pages, path, post, runPath, unlessMissing} from '../api.js';
 import {splitPatch} from '../text/gitdiff.js';
 import {archivedEvents, fetchPatch} from './archive.js';
 import {filesAt} from './files.js';
@@ -35,10 +35,16 @@ export class Thread {
   /** The turn that is at work, or next in line. */
   get active() { return this.turns.find(turn => !turn.ended && !turn.run.finishedAt); }
 
-  /** Whether a run that has ended is still being read. */
-  get catchingUp() { return !this.loaded || this.turns.some(turn => !turn.ended && !turn.problem && turn.run.finishedAt); }
+  /** Whether the thread's past is still being read. */
+  get catchingUp() { return !this.loaded || this.turns.some(turn => turn.behind || !turn.ended && !turn.problem && turn.run.finishedAt); }
 
-  filesAt(turn, at) { return filesAt(this.turns.slice(0, this.turns.indexOf(turn) + 1), at, this.#base); }
+  /** The turns that are fit to be drawn. */
+  get shown() { return this.turns.filter(turn => !turn.behind); }
+
+  filesAt(turn, at) {
+    const {shown} = this;
+    return filesAt(shown.slice(0, shown.indexOf(turn) + 1), at, this.#base);
+  }
 
   async refresh() {
     const runs = await this.#listRuns();
@@ -62,7 +68,7 @@ export class Thread {
         if (runs.unshift(...page.runs) > this.#wanted) break;
       }
     } catch (error) {
-      if (error.status !== 404) throw error; // a thread exists only from its first run
+      unlessMissing(error); // a thread exists only from its first run
     }
     return runs;
   }

@@ -10,6 +10,8 @@ export class Turn {
   /** The number of the last event. */
   count = 0;
   ended = false;
+  /** Set while the events that came before the page are read. */
+  behind = false;
   /** The calls that wait for an answer from a person or an app. */
   waiting = new Set();
   status = 'Pending';

@@ -46,13 +46,16 @@ stopButton.onclick = action(async () => {
   box.focus();
 });
 
-export function drawComposer(current) {
+const invitation = () => thread.active ? 'Queue the next prompt' : thread.turns.length ? 'Follow up' : 'What should the agent do?';
+
+export function drawComposer(current, {lacksSandbox}) {
   if (current !== thread) box.value = sessionStorage.getItem(draftKey()) ?? '';
   thread = current;
   const {active} = thread;
   form.hidden = !thread.sandbox;
-  box.placeholder = active ? 'Queue the next prompt' : thread.turns.length ? 'Follow up' : 'What should the agent do?';
-  sendButton.disabled = sending || !box.value.trim();
+  box.disabled = lacksSandbox;
+  box.placeholder = lacksSandbox ? `There is no Sandbox named ${thread.sandbox}` : invitation();
+  sendButton.disabled = sending || lacksSandbox || !box.value.trim();
   stopButton.hidden = !active;
   stopButton.disabled = Boolean(active?.stopping);
 }

@@ -10,6 +10,7 @@ import {Rows} from './rows.js';
 const MAX_LINE = 2000;
 // A file's heading is two rows high, and a blank row follows its lines.
 const HEADING_ROWS = 2;
+const SIGNS = {added: '+', removed: '−'};
 
 const rows = new Rows(byID('diff'), 20);
 
@@ -32,6 +33,8 @@ function layOut() {
 
 const heading = file => el('div', {class: 'file-heading'}, opBadge(file.op), el('b', {}, visible(file.path)), lineCounts(file));
 
+const column = (lineNumber = '') => String(lineNumber).padStart(5);
+
 function rowView(index) {
   const {at, file} = sectionAt(index);
   const key = `${index - at} ${file.path}`;
@@ -41,10 +44,9 @@ function rowView(index) {
   const clean = text => visible(text.slice(0, MAX_LINE).replace(/\r$/, ''));
   const text = clean(row.text), isCode = row.before || row.after;
   const endsAnew = row.pair !== undefined && row.text.endsWith('\r') && !row.pair.endsWith('\r');
-  return el('div', {key, class: `row ${row.kind}`},
-    el('span', {class: 'gutter', 'data-before': row.before, 'data-after': row.after}),
-    el('code', {}, isCode ? highlight(text, languageOf(file.path), row.pair && difference(text, clean(row.pair)) || undefined) : text),
-    endsAnew && el('mark', {}, 'CRLF'),
+  return el('div', {key, class: `row line ${row.kind}`, 'data-before': column(row.before), 'data-after': `${column(row.after)} ${SIGNS[row.kind] ?? ' '} `},
+    isCode ? highlight(text, languageOf(file.path), row.pair && difference(text, clean(row.pair)) || undefined) : text,
+    endsAnew && el('mark', {class: 'crlf'}, 'CRLF'),
     row.text.length > MAX_LINE && el('span', {class: 'quiet'}, `… and ${number(row.text.length - MAX_LINE)} more characters`));
 }
 

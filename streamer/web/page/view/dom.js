@@ -51,6 +51,15 @@ export function render(parent, ...children) {
   }
 }
 
+const lastInputs = new WeakMap();
+
+/** Renders what view gives, only if one of inputs is not as it was. */
+export function renderOnChange(parent, inputs, view) {
+  if (lastInputs.get(parent)?.every((input, index) => input === inputs[index])) return;
+  lastInputs.set(parent, inputs);
+  render(parent, view());
+}
+
 function update(node, fresh) {
   if (node === fresh) return node;
   if (node instanceof Text) {

@@ -11,6 +11,8 @@ export class Rows {
   #count = 0;
   #inputs = [];
   #nodes = new Map();
+  /** A jump draws only the rows in view. The scroll event that follows it brings the spare ones. */
+  #jumped = false;
 
   constructor(viewport, rowHeight) {
     Object.assign(this, {viewport, rowHeight, sheet: el('div', {class: 'sheet'}), spacer: el('div')});
@@ -29,7 +31,10 @@ export class Rows {
 
   /** The row at the top, with a fraction. */
   get top() { return this.viewport.scrollTop * this.#rowsPerPixel; }
-  set top(row) { this.viewport.scrollTop = row / this.#rowsPerPixel; }
+  set top(row) {
+    this.viewport.scrollTop = row / this.#rowsPerPixel;
+    this.#jumped = true;
+  }
 
   get visible() { return this.viewport.clientHeight / this.rowHeight; }
 
@@ -46,7 +51,9 @@ export class Rows {
   /** Draws the rows in view, anew only if one of inputs is not as it was. */
   draw(rowView, ...inputs) {
     const top = Math.min(this.top, Math.max(0, this.#count - this.visible));
-    const first = Math.max(0, Math.floor(top) - SPARE_ROWS), end = Math.min(this.#count, Math.ceil(top + this.visible) + SPARE_ROWS);
+    const spare = this.#jumped ? 0 : SPARE_ROWS;
+    this.#jumped = false;
+    const first = Math.max(0, Math.floor(top) - spare), end = Math.min(this.#count, Math.ceil(top + this.visible) + spare);
     this.sheet.style.top = `${Math.round(top / this.#rowsPerPixel - (top - first) * this.rowHeight)}px`;
     if (inputs.some((input, index) => input !== this.#inputs[index])) this.#nodes.clear();
     this.#inputs = inputs;

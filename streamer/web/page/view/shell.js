@@ -3,7 +3,7 @@
 import {address, amend} from '../address.js';
 import {session} from '../api.js';
 import {number, shorten} from '../text/format.js';
-import {byID, el, render} from './dom.js';
+import {byID, el, render, renderOnChange} from './dom.js';
 import {iconButton} from './parts.js';
 import {action, screen} from './screen.js';
 
@@ -38,12 +38,14 @@ export function drawHeading(thread, catalog) {
   const first = thread.hasEarlier ? undefined : thread.turns[0]?.items[0]?.text;
   const title = shorten(catalog.threads.find(({id}) => id === thread.id)?.title || first || address.thread || 'New thread', 200);
   const status = statusOf(thread);
-  document.title = address.thread ? `${status === 'Waiting' ? '● Waiting · ' : ''}${shorten(title, 60)} · runwire` : 'runwire';
-  render(byID('heading'), el('h1', {}, title), el('span', {id: 'status', role: 'status', class: status}, status));
+  const tabTitle = address.thread ? `${status === 'Waiting' ? '● Waiting · ' : ''}${shorten(title, 60)} · runwire` : 'runwire';
+  if (document.title !== tabTitle) document.title = tabTitle;
+  renderOnChange(byID('heading'), [title, status], () => [el('h1', {}, title), el('span', {id: 'status', role: 'status', class: status}, status)]);
 
   const trouble = screen.failure || (thread.problem ?? thread.turns.find(turn => turn.problem)?.problem)?.message;
   render(byID('notice'), trouble && [el('span', {}, trouble), screen.failure && iconButton('cross', 'Dismiss', () => {})]);
-  render(byID('settings'), iconButton('theme', 'Switch between dark and light', switchTheme), session.token && iconButton('leave', 'Sign out', signOut));
+  const {token} = session;
+  renderOnChange(byID('settings'), [token], () => [iconButton('theme', 'Switch between dark and light', switchTheme), token && iconButton('leave', 'Sign out', signOut)]);
 }
 
 export function drawTabs(changedFiles) {
@@ -54,10 +56,15 @@ export function drawTabs(changedFiles) {
     tab('workspace', 'Changes', changedFiles > 0 && el('span', {class: 'badge'}, number(changedFiles))));
 }
 
+function greeting(catalog) {
+  const {namespace, sandbox, thread} = address;
+  if (catalog.lacksSandbox) return [`No Sandbox named ${sandbox}`, `Namespace ${namespace} has none of that name. Choose another, or apply it with kubectl.`];
+  if (sandbox) return [`Start ${thread ? `the thread ${shorten(thread, 60)}` : 'a thread'} in ${sandbox}`, 'Say what the agent should do. Its words, tool calls and edits show up as they happen.'];
+  if (catalog.problem) return [`Cannot show ${namespace}`, catalog.problem.message];
+  return catalog.sandboxes && [`No Sandbox in ${namespace}`, 'Check the name of the namespace, or apply a Sandbox with kubectl.'];
+}
+
 export function welcome(catalog) {
-  const [title, text] = address.sandbox
-    ? [`Start a thread in ${address.sandbox}`, 'Say what the agent should do. Its words, tool calls and edits show up as they happen.']
-    : [`No Sandbox in ${address.namespace}`, 'Apply one with kubectl, or choose another namespace.'];
-  return (address.sandbox || catalog.sandboxes || catalog.problem) &&
-    el('div', {key: 'welcome', class: 'welcome'}, el('img', {src: 'icon.svg', alt: ''}), el('h2', {}, title), el('p', {}, !address.sandbox && catalog.problem?.message || text));
+  const words = greeting(catalog);
+  return words && el('div', {key: 'welcome', class: 'welcome'}, el('img', {src: 'icon.svg', alt: ''}), el('h2', {}, words[0]), el('p', {}, words[1]));
 }

@@ -2,7 +2,7 @@
 
 import {address, go, link} from '../address.js';
 import {age} from '../text/format.js';
-import {byID, el, render} from './dom.js';
+import {byID, el, renderOnChange} from './dom.js';
 import {icon} from './icons.js';
 import {action} from './screen.js';
 
@@ -12,17 +12,28 @@ const namespace = byID('namespace');
 
 byID('namespace-form').onsubmit = action(() => go({namespace: namespace.value.trim()}));
 
+/** The link of the Sandbox that was last brought into view. */
+let revealed;
+
 export function drawSidebar(catalog) {
   if (document.activeElement !== namespace) namespace.value = address.namespace;
-  const newThread = el('a', {class: 'new', href: link({sandbox: address.sandbox}), onclick: () => byID('prompt').focus()}, icon('plus'), 'New');
-  render(byID('catalog'),
-    el('h2', {key: 'sandboxes'}, 'Sandboxes'),
-    catalog.problem && el('p', {key: 'problem', class: 'quiet'}, catalog.problem.message),
-    catalog.sandboxes?.length === 0 && el('p', {key: 'none', class: 'quiet'}, 'None in this namespace.'),
-    catalog.sandboxes?.map(sandboxLink),
-    address.sandbox && el('div', {key: 'threads', class: 'heading'}, el('h2', {}, 'Threads'), newThread),
-    catalog.threads.map(threadLink),
-    catalog.hasMore && el('button', {key: 'more', type: 'button', class: 'more', onclick: action(() => catalog.showMore())}, 'Show older threads'));
+  const {problem, sandboxes, threads, hasMore} = catalog;
+  const inputs = [catalog, problem, sandboxes, threads, address.sandbox, address.thread, address.pane];
+  renderOnChange(byID('sandboxes'), inputs, () => [
+    problem && el('p', {key: 'problem', class: 'quiet'}, problem.message),
+    sandboxes?.length === 0 && el('p', {key: 'none', class: 'quiet'}, 'None in this namespace.'),
+    sandboxes?.map(sandboxLink),
+  ]);
+  renderOnChange(byID('threads-heading'), inputs, () => address.sandbox && [
+    el('h2', {}, 'Threads'),
+    !catalog.lacksSandbox && el('a', {class: 'new', href: link({sandbox: address.sandbox}), onclick: () => byID('prompt').focus()}, icon('plus'), 'New'),
+  ]);
+  renderOnChange(byID('threads'), inputs, () => [
+    threads.map(threadLink),
+    hasMore && el('button', {key: 'more', type: 'button', class: 'more', onclick: action(() => catalog.showMore())}, 'Show older threads'),
+  ]);
+  const chosen = byID('sandboxes').querySelector('[aria-current]');
+  if (chosen !== revealed && chosen?.checkVisibility()) (revealed = chosen).scrollIntoView({block: 'nearest'});
 }
 
 function sandboxLink({name, harness, model, ready, reason, message, pool}) {

@@ -2,8 +2,8 @@
 
 import {address, amend} from '../address.js';
 import {countUpTo} from '../model/files.js';
-import {number} from '../text/format.js';
-import {byID, el, render} from './dom.js';
+import {number, visible} from '../text/format.js';
+import {byID, el, render, renderOnChange} from './dom.js';
 import {iconButton} from './parts.js';
 import {action, redraw} from './screen.js';
 
@@ -17,7 +17,7 @@ const positionOf = (turn, at) => total(turns.slice(0, turns.indexOf(turn))) + at
 /** The {turn, at} that the address has gone back to, if any. */
 export function momentOf(thread) {
   const [name, at] = address.at.split(':');
-  const turn = thread.turns.find(other => other.run.name === name);
+  const turn = thread.shown.find(other => other.run.name === name);
   return turn?.count > 0 && at >= 1 ? {turn, at: Math.min(Math.floor(at), turn.count)} : undefined;
 }
 
@@ -47,7 +47,7 @@ slider.oninput = () => travel(slider.valueAsNumber);
 now.onclick = action(() => amend({at: '', file: ''}));
 
 export function drawTimeline(thread, moment, change) {
-  ({turns} = thread);
+  turns = thread.shown;
   const end = total(turns), position = moment ? positionOf(moment.turn, moment.at) : end;
   Object.assign(slider, {min: Math.min(1, end), max: end, value: position, disabled: end === 0});
   slider.style.setProperty('--filled', `${end > 1 ? 100 * (position - 1) / (end - 1) : 0}%`);
@@ -55,8 +55,9 @@ export function drawTimeline(thread, moment, change) {
   slider.setAttribute('aria-valuetext', where);
   now.disabled = !moment && !address.file;
   now.classList.toggle('primary', Boolean(moment));
-  render(byID('steps'),
+  renderOnChange(byID('steps'), [position <= 1, !moment], () => [
     iconButton('back', 'Previous change', () => step('before'), position <= 1),
-    iconButton('chevron', 'Next change', () => step('after'), !moment));
-  render(byID('moment'), end > 0 && [el('b', {}, where), change && el('span', {}, `last change: ${change.path}`)]);
+    iconButton('chevron', 'Next change', () => step('after'), !moment),
+  ]);
+  render(byID('moment'), end > 0 && [el('b', {}, where), change && el('span', {}, `last change: ${visible(change.path)}`)]);
 }

@@ -12,7 +12,7 @@ import {action} from './screen.js';
 import {drawTimeline} from './timeline.js';
 import {drawTree} from './tree.js';
 
-let shown, files = [];
+let shown, files = [], totals = {};
 /** The file that was chosen by hand. Until there is one, the diff follows the agent. */
 let chosen;
 /** Set while a person scrolls the diff, so that the agent's next edit does not take it away. */
@@ -36,29 +36,38 @@ async function download({run}) {
 /** Keeps the same list while nothing has changed, which spares the views their work. */
 function update(byPath) {
   if (byPath.size === files.length && files.every(file => byPath.get(file.path) === file)) return;
-  files = [...byPath.keys()].sort().map(path => byPath.get(path));
+  files = [...byPath.values()].sort((a, b) => a.path < b.path ? -1 : 1);
+  totals = {added: 0, removed: 0};
+  for (const {added, removed} of files) {
+    totals.added += added;
+    totals.removed += removed;
+  }
+}
+
+function whyEmpty(thread, moment) {
+  if (moment) return 'Nothing had changed at this event.';
+  return thread.turns.length && !thread.active ? 'No file has changed.' : 'Files show up here as the agent changes them.';
 }
 
 /** Returns the number of changed files. */
 export function drawWorkspace(thread, moment) {
   if (thread !== shown) [shown, reading] = [thread, false];
-  const {turn, at} = moment ?? {turn: thread.active ?? thread.turns.at(-1), at: Infinity};
+  const {turn, at} = moment ?? {turn: thread.shown.find(other => other === thread.active) ?? thread.shown.at(-1), at: Infinity};
   update(thread.filesAt(turn, at));
   const change = turn?.files.changes[countUpTo(turn.files.changes, at) - 1];
   if (address.file !== chosen?.path) chosen = address.file ? {path: address.file, chosen: true} : undefined;
   const target = chosen ?? (!reading && (moment || thread.active) ? change : undefined);
 
-  const sum = side => files.reduce((total, file) => total + file[side], 0);
   const patched = thread.turns.slice(0, moment && thread.turns.indexOf(turn) + 1).findLast(other => other.ended && other.files.patch);
   render(byID('totals'),
     el('h2', {}, files.length ? `${count(files.length, 'file')} changed` : 'Changes'),
-    lineCounts({added: sum('added'), removed: sum('removed')}),
+    lineCounts(totals),
     el('button', {
       id: 'download', type: 'button', disabled: !patched || patched.files.patch.empty, onclick: action(() => download(patched)),
       title: patched ? `Download the changes up to the end of ${patched.run.name}, for git apply` : 'There is a patch once a run has ended',
     }, icon('download'), 'Patch'));
   byID('workspace').classList.toggle('empty', !files.length);
-  render(byID('no-changes'), moment ? 'Nothing had changed at this event.' : 'Files show up here as the agent changes them.');
+  render(byID('no-changes'), !thread.catchingUp && whyEmpty(thread, moment));
   drawTree(files, target?.path, choose);
   drawDiff(files, target);
   drawTimeline(thread, moment, change);
