@@ -55,6 +55,7 @@ func BenchmarkLargeRun(b *testing.B) {
 	for _, use := range []struct{ name, step, done string }{
 		{"load", "", loaded},
 		{"slider", slideTo("100_000 - 800 * i"), twoSeconds},
+		{"slider-slowly", slideTo("100_000 - 120 * i"), twoSeconds}, // the conversation follows in each frame
 		{"scroll-diff", "document.getElementById('diff').scrollTop += 300", twoSeconds},
 		{"scroll-conversation", "document.getElementById('feed').scrollTop -= 300", twoSeconds},
 	} {

@@ -106,6 +106,7 @@ func TestToolsAndCodeMode(t *testing.T) {
 	p.shows(".card.waiting", "make clean", "MCP server build", "Approve", "Deny")
 	p.shows("#status", "Waiting")
 	p.screenshot("tools")
+	p.until("document.querySelector('#tabs .waiting')")
 	if p.count(".reasoning .text") > 0 {
 		t.Error("reasoning is not folded")
 	}

@@ -29,7 +29,6 @@ runwire-tool pick_colour '{}'`
 	p := open(s, "t")
 
 	p.shows("#status", "Waiting")
-	p.screenshot("approval")
 	p.click(".deny")
 	p.shows(".card.denied", "drop")
 	p.shows(".console", "external_drop")

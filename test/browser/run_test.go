@@ -85,6 +85,7 @@ func TestTheSliderGoesBackThroughTurns(t *testing.T) {
 	p.shows("#totals", "2 files changed")
 	p.shows("#diff .added", "first", "other")
 	p.shows(".later", "echo hello")
+	p.shows("#totals", "Earlier")
 	p.screenshot("earlier")
 	p.until("location.hash.includes('at=two')")
 	p.do(chromedp.Reload())
@@ -136,7 +137,7 @@ func TestAnExpiredLogIsToldFromTheTranscript(t *testing.T) {
 
 	s.Must(s.Log.Purge(t.Context(), first.ID()))
 	p.do(chromedp.Reload())
-	p.shows(".ending", "from the transcript · first")
+	p.shows(".ending", "from the transcript · run first")
 	p.shows(".prompt", "echo uno")
 	p.until(textOf(".text") + `.split(/\s+/).join() === 'uno,dos'`)
 	p.shows("#diff .added", "kept")

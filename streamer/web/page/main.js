@@ -70,7 +70,7 @@ onDraw(() => {
   drawSidebar(catalog);
   drawHeading(thread, catalog);
   drawComposer(thread, catalog);
-  drawTabs(drawWorkspace(thread, moment));
+  drawTabs(thread, drawWorkspace(thread, moment));
   drawFeed(thread, moment, welcome(catalog));
 });
 

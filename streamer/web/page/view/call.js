@@ -21,7 +21,7 @@ export function callCard(call) {
     fold(call, open,
       el('span', {class: 'state', role: 'img', 'aria-label': call.state}, icon(ICONS[call.state] ?? 'cross')),
       el('b', {}, shorten(call.name, 80)),
-      el('code', {}, shorten(gist(input).replace(/^\/workspace\//, ''), 200)),
+      el('code', {}, !open && shorten(gist(input).replace(/^\/workspace\//, ''), 200)),
       ['denied', 'cancelled'].includes(call.state) && el('span', {class: 'quiet'}, call.state)),
     open && el('div', {class: 'body', key: 'body'},
       inputSections(call, input),

@@ -39,7 +39,7 @@ const VIEWS = {
     const facts = [
       item.code, item.duration >= 0 && duration(item.duration), item.tokens > 0 && count(item.tokens, 'token'),
       item.cost > 0 && `$${item.cost.toFixed(item.cost < 0.1 ? 3 : 2)}`, item.branch && `pushed to ${item.branch}`,
-      archived && 'from the transcript', run.name,
+      archived && 'from the transcript', `run ${run.name}`,
     ];
     return el('div', {class: status},
       el('div', {class: 'facts'}, icon(ENDINGS[status][0]), el('b', {}, ENDINGS[status][1]), el('span', {}, facts.filter(Boolean).join(' · '))),

@@ -40,7 +40,7 @@ export function drawHeading(thread, catalog) {
   const status = statusOf(thread);
   const tabTitle = address.thread ? `${status === 'Waiting' ? '● Waiting · ' : ''}${shorten(title, 60)} · runwire` : 'runwire';
   if (document.title !== tabTitle) document.title = tabTitle;
-  renderOnChange(byID('heading'), [title, status], () => [el('h1', {}, title), el('span', {id: 'status', role: 'status', class: status}, status)]);
+  renderOnChange(byID('heading'), [title, status], () => [el('h1', {}, title), el('span', {id: 'status', role: 'status', class: `pill ${status ?? ''}`}, status)]);
 
   const trouble = screen.failure || (thread.problem ?? thread.turns.find(turn => turn.problem)?.problem)?.message;
   render(byID('notice'), trouble && [el('span', {}, trouble), screen.failure && iconButton('cross', 'Dismiss', () => {})]);
@@ -48,18 +48,19 @@ export function drawHeading(thread, catalog) {
   renderOnChange(byID('settings'), [token], () => [iconButton('theme', 'Switch between dark and light', switchTheme), token && iconButton('leave', 'Sign out', signOut)]);
 }
 
-export function drawTabs(changedFiles) {
+export function drawTabs(thread, changedFiles) {
   const tab = (pane, ...label) => el('button', {
     type: 'button', 'data-pane': pane, 'aria-pressed': String(pane === byID('app').dataset.pane), onclick: action(() => amend({pane})),
   }, label);
-  render(byID('tabs'), tab('sidebar', 'Threads'), tab('conversation', 'Conversation'),
+  render(byID('tabs'), tab('sidebar', 'Threads'),
+    tab('conversation', 'Conversation', statusOf(thread) === 'Waiting' && el('span', {class: 'badge waiting', role: 'img', 'aria-label': 'waits for you'}, '!')),
     tab('workspace', 'Changes', changedFiles > 0 && el('span', {class: 'badge'}, number(changedFiles))));
 }
 
 function greeting(catalog) {
   const {namespace, sandbox, thread} = address;
   if (catalog.lacksSandbox) return [`No Sandbox named ${sandbox}`, `Namespace ${namespace} has none of that name. Choose another, or apply it with kubectl.`];
-  if (sandbox) return [`Start ${thread ? `the thread ${shorten(thread, 60)}` : 'a thread'} in ${sandbox}`, 'Say what the agent should do. Its words, tool calls and edits show up as they happen.'];
+  if (sandbox) return [`Start ${thread ? `the thread “${shorten(thread, 60)}”` : 'a thread'} in ${sandbox}`, 'Say what the agent should do. Its words, tool calls and edits show up as they happen.'];
   if (catalog.problem) return [`Cannot show ${namespace}`, catalog.problem.message];
   return catalog.sandboxes && [`No Sandbox in ${namespace}`, 'Check the name of the namespace, or apply a Sandbox with kubectl.'];
 }

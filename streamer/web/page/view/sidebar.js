@@ -19,6 +19,7 @@ export function drawSidebar(catalog) {
   if (document.activeElement !== namespace) namespace.value = address.namespace;
   const {problem, sandboxes, threads, hasMore} = catalog;
   const inputs = [catalog, problem, sandboxes, threads, address.sandbox, address.thread, address.pane];
+  renderOnChange(byID('sandboxes-heading'), inputs, () => ['Sandboxes', sandboxes?.length > 1 && ` · ${sandboxes.length}`]);
   renderOnChange(byID('sandboxes'), inputs, () => [
     problem && el('p', {key: 'problem', class: 'quiet'}, problem.message),
     sandboxes?.length === 0 && el('p', {key: 'none', class: 'quiet'}, 'None in this namespace.'),
@@ -42,8 +43,8 @@ function sandboxLink({name, harness, model, ready, reason, message, pool}) {
   return el('a', {key: `sandbox ${name}`, class: 'sandbox', href: link({sandbox: name, pane: address.pane}), 'aria-current': name === address.sandbox && 'true'},
     el('div', {}, el('b', {}, name), el('span', {class: 'quiet'}, [harness, model].filter(Boolean).join(' · '))),
     el('div', {class: 'pool'},
-      el('span', {class: 'quiet'}, `${pool.warm}/${pool.wantedWarm} warm · ${pool.pods}/${pool.maxPods} pods`),
-      el('span', {class: 'dots', 'aria-hidden': 'true'},
+      el('span', {class: 'quiet'}, pool.wantedWarm > 0 && `${pool.warm}/${pool.wantedWarm} warm · `, `${pool.pods}/${pool.maxPods} pods`),
+      el('span', {class: 'dots', title: 'Green pods are warm, and violet ones serve a thread', 'aria-hidden': 'true'},
         [dots(pool.warm, 'warm'), dots(pool.wantedWarm - pool.warm, 'wanted'), dots(pool.pods - Math.max(pool.warm, pool.wantedWarm), 'busy')].flat().slice(0, MAX_DOTS))),
     isBroken && el('div', {class: 'trouble'}, message || reason));
 }

@@ -49,7 +49,8 @@ now.onclick = action(() => amend({at: '', file: ''}));
 export function drawTimeline(thread, moment, change) {
   turns = thread.shown;
   const end = total(turns), position = moment ? positionOf(moment.turn, moment.at) : end;
-  Object.assign(slider, {min: Math.min(1, end), max: end, value: position, disabled: end === 0});
+  Object.assign(slider, {min: Math.min(1, end), max: end, value: position});
+  byID('timeline').hidden = end === 0;
   slider.style.setProperty('--filled', `${end > 1 ? 100 * (position - 1) / (end - 1) : 0}%`);
   const where = `Event ${number(position)} of ${number(end)}`;
   slider.setAttribute('aria-valuetext', where);
@@ -59,5 +60,5 @@ export function drawTimeline(thread, moment, change) {
     iconButton('back', 'Previous change', () => step('before'), position <= 1),
     iconButton('chevron', 'Next change', () => step('after'), !moment),
   ]);
-  render(byID('moment'), end > 0 && [el('b', {}, where), change && el('span', {}, `last change: ${visible(change.path)}`)]);
+  render(byID('moment'), [el('b', {}, where), change && el('span', {}, `last change: ${visible(change.path)}`)]);
 }

@@ -62,14 +62,15 @@ export function drawWorkspace(thread, moment) {
   render(byID('totals'),
     el('h2', {}, files.length ? `${count(files.length, 'file')} changed` : 'Changes'),
     lineCounts(totals),
+    moment && el('span', {key: 'past', class: 'pill'}, 'Earlier'),
     el('button', {
       id: 'download', type: 'button', disabled: !patched || patched.files.patch.empty, onclick: action(() => download(patched)),
       title: patched ? `Download the changes up to the end of ${patched.run.name}, for git apply` : 'There is a patch once a run has ended',
     }, icon('download'), 'Patch'));
   byID('workspace').classList.toggle('empty', !files.length);
   render(byID('no-changes'), !thread.catchingUp && whyEmpty(thread, moment));
+  drawTimeline(thread, moment, change);
   drawTree(files, target?.path, choose);
   drawDiff(files, target);
-  drawTimeline(thread, moment, change);
   return files.length;
 }
