@@ -35,7 +35,7 @@ func (p *pass) sendAnswers(ctx context.Context, pod runlog.Pod, open []control.Q
 			answer.Result, answer.Error = nil, fmt.Sprintf("The tool's result is larger than %d KiB.", v1alpha1.MaxAnswerBytes>>10)
 		}
 		p.lookAgainIn(offerInterval)
-		if err := p.Log.SendCommand(pod, event.JSON(control.Command{Answer: &answer})); err != nil {
+		if err := p.command(pod, control.Command{Answer: &answer}); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -150,29 +149,30 @@ func (p *pass) offer(ctx context.Context, m *member, job *control.Job) error {
 	assignment := &control.Assignment{Run: p.id, Thread: threadOf(p.run), Job: job}
 	job.Timeout, job.TimeLeft = p.timeout, time.Until(p.seen.Add(p.timeout))
 	var err error
-	if job.Log, err = p.Log.Handover(ctx, p.id, p.tail); err != nil {
+	if job.Log, err = p.author.Handover(ctx, p.Log, p.id, p.tail); err != nil {
 		return err
 	}
 	rights := runlog.RunRights(p.id, assignment.Thread, job.Source).WithSnippets(p.id.Namespace, p.run.Spec.Sandbox)
 	if assignment.Credentials, err = p.Authority.Sign(rights, time.Now().Add(job.TimeLeft+credentialSlack)); err != nil {
 		return err
 	}
-	if err := p.storeIfLarge(ctx, assignment); err != nil {
+	command, err := p.encodeOffer(ctx, assignment)
+	if err != nil {
 		return err
 	}
 	p.offeredTail = p.tail
-	return p.command(addressOf(m.pod), control.Command{Assign: assignment})
+	return p.Log.SendCommand(addressOf(m.pod), command)
 }
 
-func (p *pass) storeIfLarge(ctx context.Context, assignment *control.Assignment) error {
-	job, err := json.Marshal(assignment.Job)
-	if err != nil || len(job) <= runlog.MaxCommandBytes {
-		return err
+// encodeOffer puts a job that is too large for a message among the thread's blobs.
+func (p *pass) encodeOffer(ctx context.Context, assignment *control.Assignment) ([]byte, error) {
+	if command := event.JSON(control.Command{Assign: assignment}); len(command) <= runlog.MaxCommandBytes {
+		return command, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, recheck)
 	defer cancel()
 	blobs := p.Log.Blobs(assignment.Thread, nil)
-	assignment.Job = nil
-	assignment.JobBlob, err = blobs.Put(ctx, bytes.NewReader(job))
-	return errors.Join(err, blobs.Flush())
+	id, err := blobs.Put(ctx, bytes.NewReader(event.JSON(assignment.Job)))
+	assignment.Job, assignment.JobBlob = nil, id
+	return event.JSON(control.Command{Assign: assignment}), errors.Join(err, blobs.Flush())
 }

@@ -41,8 +41,6 @@ type blueprints struct {
 	latest sync.Map // client.ObjectKey to *blueprint
 }
 
-func newBlueprints(o *operator) *blueprints { return &blueprints{operator: o} }
-
 func (bs *blueprints) of(ctx context.Context, sandbox *v1alpha1.Sandbox) (*blueprint, error) {
 	names := secretNames(sandbox)
 	versions := []string{string(sandbox.UID), fmt.Sprint(sandbox.Generation)}

@@ -71,7 +71,7 @@ func Run(ctx context.Context, kubernetes *rest.Config, opts Options) error {
 		return err
 	}
 	o := &operator{Options: opts, client: mgr.GetClient(), api: mgr.GetAPIReader(), memory: newRunMemory()}
-	o.blueprints, o.fleet = newBlueprints(o), newFleet(o)
+	o.blueprints, o.fleet = &blueprints{operator: o}, newFleet(o)
 	err = errors.Join(
 		addIndexes(ctx, mgr.GetFieldIndexer()),
 		watchRuns(mgr, &runReconciler{operator: o, tenants: tenants, events: mgr.GetEventRecorder("runwire")}),

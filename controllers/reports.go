@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
 	"runwire.dev/runwire/internal/runlog"
 )
@@ -79,11 +80,7 @@ func (o *operator) takeReport(ctx context.Context, pod runlog.Pod, data []byte) 
 }
 
 func (o *operator) command(pod runlog.Pod, command control.Command) error {
-	data, err := json.Marshal(command)
-	if err != nil {
-		return err
-	}
-	return o.Log.SendCommand(pod, data)
+	return o.Log.SendCommand(pod, event.JSON(command))
 }
 
 // askForReport ignores an error: it means that NATS is away, and catchUp asks again on its return.

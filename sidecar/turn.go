@@ -72,7 +72,7 @@ func (t *turn) file(extension string) string {
 }
 
 func (p *pod) newTurn(record turnRecord) (*turn, error) {
-	log, err := runlog.Connect(p.config.NATSURL, record.Credentials, record.Run.UID)
+	log, err := p.reporter.log.ConnectBeside(p.config.NATSURL, record.Credentials, record.Run.UID)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -13,6 +14,36 @@ import (
 type Author struct {
 	unsynced []Entry
 	written  Moment
+	// confirmed is where the log stood after the last write that was acknowledged.
+	confirmed Tail
+}
+
+// Handover is a log as the controller leaves it to a pod.
+type Handover struct {
+	Tail Tail `json:"tail"`
+	// Events are those up to Tail. The pod keeps them too, in case NATS loses them.
+	Events []json.RawMessage `json:"events"`
+}
+
+// Handover returns a log that stands at tail. It reads NATS only if it no longer has all of it.
+func (a *Author) Handover(ctx context.Context, l *Log, run Run, tail Tail) (Handover, error) {
+	h := Handover{Tail: tail}
+	if tail == a.confirmed && uint64(len(a.unsynced)) == tail.Number {
+		for _, entry := range a.unsynced {
+			h.Events = append(h.Events, entry.Data)
+		}
+		return h, nil
+	}
+	for entry, err := range l.Read(ctx, run, 0) {
+		if err != nil {
+			return h, err
+		}
+		h.Events = append(h.Events, entry.Data)
+	}
+	if uint64(len(h.Events)) != tail.Number {
+		return h, ErrFenced
+	}
+	return h, nil
 }
 
 // Open returns where the log stands, after it has put back what NATS lost of the author's events.
@@ -60,6 +91,8 @@ func (a *Author) send(ctx context.Context, l *Log, run Run, tail Tail, entries [
 	tail, err := l.publish(ctx, run, tail, splitAll(entries, ""))
 	if a.written = began.Extended(); errors.Is(err, ErrFenced) {
 		a.unsynced = slices.DeleteFunc(a.unsynced, func(e Entry) bool { return e.Number > tail.Number })
+	} else if err == nil {
+		a.confirmed = tail
 	}
 	return tail, err
 }

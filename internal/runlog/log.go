@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,9 +48,30 @@ type Log struct {
 // Connect returns at once even if NATS is away, and never stops trying to reach it.
 // The name shows in the server's monitoring, and must be one subject token.
 func Connect(url string, creds Credentials, name string) (*Log, error) {
+	return connect(url, creds, name)
+}
+
+// ConnectBeside is like [Connect], but first tries the address that l has reached. That spares a
+// run the lookup, which a cluster's search path turns into several.
+func (l *Log) ConnectBeside(url string, creds Credentials, name string) (*Log, error) {
+	_, host, _ := strings.Cut(l.nc.ConnectedUrl(), "://")
+	return connect(url, creds, name, nats.SkipHostLookup(), nats.SetCustomDialer(&shortcut{host: host, address: l.nc.ConnectedAddr()}))
+}
+
+// shortcut dials address in place of host, once.
+type shortcut struct{ host, address string }
+
+func (s *shortcut) Dial(network, host string) (net.Conn, error) {
+	if host == s.host && s.address != "" {
+		host, s.address = s.address, ""
+	}
+	return net.DialTimeout(network, host, nats.DefaultTimeout)
+}
+
+func connect(url string, creds Credentials, name string, more ...nats.Option) (*Log, error) {
 	l := &Log{connected: make(chan struct{})}
 	var err error
-	l.nc, err = nats.Connect(url,
+	l.nc, err = nats.Connect(url, append(more,
 		nats.Name(name), nats.CustomInboxPrefix(inboxPrefix(name)), nats.UserCredentialBytes([]byte(creds)),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(reconnectWait), nats.PingInterval(pingInterval), nats.SyncQueueLen(queueLength),
@@ -65,7 +88,7 @@ func Connect(url string, creds Credentials, name string) (*Log, error) {
 				slog.Warn("NATS reported an error", "connection", name, "error", err)
 			}
 		}),
-	)
+	)...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}

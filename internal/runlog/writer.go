@@ -2,7 +2,6 @@ package runlog
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -13,28 +12,6 @@ import (
 
 // stallNotice is how long writes fail before that is worth telling.
 const stallNotice = 2 * time.Second
-
-// Handover is a log as the controller leaves it to a pod.
-type Handover struct {
-	Tail Tail `json:"tail"`
-	// Events are those up to Tail. The pod keeps them too, in case NATS loses them.
-	Events []json.RawMessage `json:"events"`
-}
-
-// Handover reads a log that stands at tail.
-func (l *Log) Handover(ctx context.Context, run Run, tail Tail) (Handover, error) {
-	h := Handover{Tail: tail}
-	for entry, err := range l.Read(ctx, run, 0) {
-		if err != nil {
-			return h, err
-		}
-		h.Events = append(h.Events, entry.Data)
-	}
-	if uint64(len(h.Events)) != tail.Number {
-		return h, ErrFenced
-	}
-	return h, nil
-}
 
 // WriterConfig says who writes which log.
 type WriterConfig struct {

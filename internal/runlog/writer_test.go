@@ -30,7 +30,7 @@ func handOver(t *testing.T) *handedOver {
 	t.Helper()
 	h := &handedOver{NATS: runlogtest.Start(t), t: t, run: runlogtest.NewRun("a"), dir: t.TempDir(), stalled: make(chan error, 100)}
 	var err error
-	if h.handover, err = h.Handover(t.Context(), h.run, h.Write(h.run, started())); err != nil {
+	if h.handover, err = new(runlog.Author).Handover(t.Context(), h.Log, h.run, h.Write(h.run, started())); err != nil {
 		t.Fatal(err)
 	}
 	return h

@@ -15,6 +15,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/checkpoint"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 )
 
 // CreateSandbox adds a Sandbox to the namespace.
@@ -52,7 +53,7 @@ func (e *Env) CreateRun(name, threadID string, changes ...func(*v1alpha1.AgentRu
 func (e *Env) GetRun(name string) *Run {
 	e.t.Helper()
 	object := new(v1alpha1.AgentRun)
-	e.must(e.Kube.Get(e.t.Context(), kube.ObjectKey{Namespace: e.Namespace, Name: name}, object))
+	expect.NoError(e.t, e.Kube.Get(e.t.Context(), kube.ObjectKey{Namespace: e.Namespace, Name: name}, object))
 	return e.adopt(object)
 }
 
@@ -68,7 +69,9 @@ func (r *Run) Thread() runlog.Thread {
 // Start writes RUN_STARTED and the given events.
 func (r *Run) Start(events ...event.Event) *Run {
 	r.env.t.Helper()
-	r.env.streams.Do(func() { r.env.must(r.env.NATS.EnsureNamespace(r.env.t.Context(), r.Namespace, runlog.Storage{})) })
+	r.env.streams.Do(func() {
+		expect.NoError(r.env.t, r.env.NATS.EnsureNamespace(r.env.t.Context(), r.Namespace, runlog.Storage{}))
+	})
 	o := r.Object
 	started := &event.RunStarted{ThreadID: o.ThreadID(), RunID: o.RunID(), ProtocolVersion: event.ProtocolVersion}
 	started.Metadata = &event.Metadata{Runwire: &event.RunwireMetadata{
@@ -96,16 +99,16 @@ func (r *Run) Finish() *Run { return r.Write(r.Ending()).Close() }
 // Close does what the controller does after a log has got its ending.
 func (r *Run) Close() *Run {
 	r.env.t.Helper()
-	r.env.must(r.env.NATS.MarkEnded(r.env.t.Context(), r.Run))
+	expect.NoError(r.env.t, r.env.NATS.MarkEnded(r.env.t.Context(), r.Run))
 	patch := kube.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`))
-	r.env.must(r.env.Kube.Status().Patch(r.env.t.Context(), r.Object, patch))
+	expect.NoError(r.env.t, r.env.Kube.Status().Patch(r.env.t.Context(), r.Object, patch))
 	return r
 }
 
 // Delete deletes the AgentRun.
 func (r *Run) Delete() {
 	r.env.t.Helper()
-	r.env.must(r.env.Kube.Delete(r.env.t.Context(), r.Object))
+	expect.NoError(r.env.t, r.env.Kube.Delete(r.env.t.Context(), r.Object))
 }
 
 // EndingWith stores a checkpoint, and returns an ending that names it. Files maps each path to
@@ -118,7 +121,7 @@ func (r *Run) EndingWith(turnPatch string, files map[string][2][]byte) *event.Ru
 			return nil
 		}
 		id, err := blobs.Put(ctx, bytes.NewReader(data))
-		r.env.must(err)
+		expect.NoError(r.env.t, err)
 		return &checkpoint.Content{Mode: 0o100644, Size: int64(len(data)), Blob: id}
 	}
 	var manifest checkpoint.Manifest
@@ -129,8 +132,8 @@ func (r *Run) EndingWith(turnPatch string, files map[string][2][]byte) *event.Ru
 		manifest.Files = append(manifest.Files, checkpoint.File{Path: []byte(path), Before: put(files[path][0]), After: put(files[path][1])})
 	}
 	id, err := manifest.Save(ctx, blobs)
-	r.env.must(err)
-	r.env.must(blobs.Flush())
+	expect.NoError(r.env.t, err)
+	expect.NoError(r.env.t, blobs.Flush())
 	ending := r.Ending()
 	ending.Metadata = &event.Metadata{Runwire: &event.RunwireMetadata{Checkpoint: string(id)}}
 	return ending

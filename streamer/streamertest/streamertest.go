@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -21,7 +20,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	kube "sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,13 +58,13 @@ func Start(t testing.TB, config *rest.Config, changes ...func(*streamer.Options)
 	ctrllog.SetLogger(logr.Discard())
 	kinds := runtime.NewScheme()
 	e := &Env{Client: &client.Client{Namespace: newName(), HTTP: unpooled}, NATS: runlogtest.Start(t), t: t}
-	e.must(scheme.AddToScheme(kinds))
-	e.must(v1alpha1.AddToScheme(kinds))
+	expect.NoError(e.t, scheme.AddToScheme(kinds))
+	expect.NoError(e.t, v1alpha1.AddToScheme(kinds))
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	var err error
 	e.Kube, err = kube.New(config, kube.Options{Scheme: kinds})
-	e.must(err)
+	expect.NoError(e.t, err)
 	e.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}})
 	e.CreateSandbox(Sandbox, v1alpha1.Transcript{})
 	e.Token = e.TokenWith(rbacv1.PolicyRule{Verbs: []string{"*"}})
@@ -84,23 +82,16 @@ func Start(t testing.TB, config *rest.Config, changes ...func(*streamer.Options)
 
 func newName() string { return "t-" + strings.ToLower(rand.Text()) }
 
-func (e *Env) must(err error) {
-	e.t.Helper()
-	if err != nil {
-		e.t.Fatal(err)
-	}
-}
-
 func (e *Env) create(object kube.Object) {
 	e.t.Helper()
-	e.must(e.Kube.Create(e.t.Context(), object))
+	expect.NoError(e.t, e.Kube.Create(e.t.Context(), object))
 }
 
 // Serve starts the streamer, on the address that it had if it has run before.
 func (e *Env) Serve() {
 	e.t.Helper()
 	l, err := net.Listen("tcp", cmp.Or(strings.TrimPrefix(e.URL, "http://"), "127.0.0.1:0"))
-	e.must(err)
+	expect.NoError(e.t, err)
 	if e.URL == "" {
 		e.URL = "http://" + l.Addr().String()
 	}
@@ -148,7 +139,7 @@ func (e *Env) TokenWith(rule rbacv1.PolicyRule) string {
 		ObjectMeta: meta, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: meta.Name},
 		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: meta.Name}},
 	})
-	e.must(e.Kube.SubResource("token").Create(e.t.Context(), account, request))
+	expect.NoError(e.t, e.Kube.SubResource("token").Create(e.t.Context(), account, request))
 	e.awaitRight("system:serviceaccount:"+e.Namespace+":"+meta.Name, rule.Verbs[0], cmp.Or(rule.ResourceNames...))
 	return request.Status.Token
 }
@@ -166,13 +157,4 @@ func (e *Env) awaitRight(user, verb, name string) {
 		e.create(review)
 		return review.Status.Allowed
 	})
-}
-
-// Eventually waits for a condition.
-func Eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	holds := func(context.Context) (bool, error) { return done(), nil }
-	if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, holds) != nil {
-		t.Fatalf("timed out waiting for %s", what)
-	}
 }

@@ -19,6 +19,7 @@ import (
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -103,7 +104,7 @@ func (w *witnessed) gather() {
 	s.T.Helper()
 	s.Eventually("run "+w.Name+" to finish", w.isFinished, w.AgentRun)
 	s.Eventually("the readers of "+w.Name, w.hasBeenRead)
-	ctx, cancel := context.WithTimeout(s.T.Context(), scene.Patience)
+	ctx, cancel := context.WithTimeout(s.T.Context(), expect.Patience)
 	defer cancel()
 	var errs [2]error
 	w.status, w.starts = w.Status, w.countStarts()

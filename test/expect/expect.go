@@ -2,7 +2,6 @@
 package expect
 
 import (
-	"errors"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -46,32 +45,32 @@ func Same[V any](t T, what string, got, want V, options ...cmp.Option) {
 	}
 }
 
-// Eventually waits until done returns true.
-func Eventually(t T, what string, done func() bool) {
+// Eventually waits until done returns true. If it never does, the test ends with the state of what is shown.
+func Eventually(t T, what string, done func() bool, shown ...any) {
 	t.Helper()
-	notYet := errors.New(what)
-	Succeeds(t, func() error {
-		if done() {
-			return nil
-		}
-		return notYet
-	})
+	if !inTime(done) {
+		t.Fatalf("gave up waiting for %s: %+v", what, shown)
+	}
 }
 
 // Succeeds waits until try returns no error.
 func Succeeds(t T, try func() error) {
 	t.Helper()
+	var err error
+	if !inTime(func() bool { err = try(); return err == nil }) {
+		t.Fatalf("gave up waiting: %v", err)
+	}
+}
+
+func inTime(done func() bool) bool {
 	deadline := time.Now().Add(Patience)
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		err := try()
-		if err == nil {
-			return
-		}
+	for pause := firstPause; !done(); pause = min(2*pause, longestPause) {
 		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting: %v", err)
+			return false
 		}
 		time.Sleep(pause)
 	}
+	return true
 }
 
 // Milliseconds gives a duration as benchmarks report it.

@@ -3,23 +3,21 @@
 package scene
 
 import (
-	"context"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	runwire "runwire.dev/runwire/client"
 	"runwire.dev/runwire/internal/local/localtest"
+	"runwire.dev/runwire/test/expect"
 )
 
 // Patience bounds each wait. It is long, as only a failing test uses it up.
-const Patience = 90 * time.Second
+const Patience = expect.Patience
 
 // SandboxName is that of a scene's Sandbox.
 const SandboxName = "app"
@@ -40,9 +38,7 @@ func New(t testing.TB, instance *localtest.Runwire) *Scene {
 // Must fails the test on an error.
 func (s *Scene) Must(err error) {
 	s.T.Helper()
-	if err != nil {
-		s.T.Fatal(err)
-	}
+	expect.NoError(s.T, err)
 }
 
 // API returns a client of the HTTP API for the scene's namespace.
@@ -100,10 +96,7 @@ func (s *Scene) DeletePod(name string) {
 // Eventually waits until done is true. If it never is, the test fails with the state of the shown objects.
 func (s *Scene) Eventually(what string, done func() bool, shown ...any) {
 	s.T.Helper()
-	err := wait.PollUntilContextTimeout(s.T.Context(), 25*time.Millisecond, Patience, true, func(context.Context) (bool, error) { return done(), nil })
-	if err != nil {
-		s.T.Fatalf("gave up waiting for %s: %+v", what, shown)
-	}
+	expect.Eventually(s.T, what, done, shown...)
 }
 
 // AwaitSandbox waits for a reason of the Ready condition about the Sandbox's latest spec, and returns its message.

@@ -132,14 +132,6 @@ func Refuse(w *frames.Writer, request *Request, reason *event.RunError) error {
 	now := time.Now().UnixMilli()
 	started := &event.RunStarted{ThreadID: request.ThreadID, RunID: request.RunID, ProtocolVersion: event.ProtocolVersion, Base: event.Base{Timestamp: now}}
 	reason.Base = event.Base{Timestamp: now, Metadata: &event.Metadata{Tanstack: &event.TanstackMetadata{ThreadID: request.ThreadID, RunID: request.RunID}}}
-	for i, e := range []event.Event{started, reason} {
-		data, err := event.Marshal(e)
-		if err == nil {
-			err = w.Write(runlog.Entry{Number: uint64(i) + 1, Data: data})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return w.Flush()
+	s := Stream{Writer: w}
+	return errors.Join(s.writeEvent([]byte("1"), started), s.writeEvent([]byte("2"), reason))
 }
