@@ -159,7 +159,7 @@ func (c *call) inspectError(response *http.Response) error {
 		if wait := response.Header.Get("Retry-After"); wait != "" {
 			said += fmt.Sprintf(" (Retry-After: %.40s)", wait)
 		}
-		c.run.setback(said)
+		c.run.setback(said, time.Now())
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func (c *call) failed(w http.ResponseWriter, request *http.Request, err error) {
 		c.run.fail(event.Failf(event.CodeModelUnreachable,
 			"the model at %s cannot be reached; check harness.baseURL, and that the Sandbox's network allows it: %s", c.proxy.base.Host, cause))
 	default:
-		c.run.setback("the connection broke (" + cause + ")")
+		c.run.setback("the connection broke ("+cause+")", time.Now())
 	}
 	refuse(w, http.StatusBadGateway, cause)
 }

@@ -92,7 +92,7 @@ func (p *Proxy) Close() {
 }
 
 // Begin opens the proxy for one run. It calls fail at most once: when the run has used more than
-// maxTokens (zero is no limit), the key is rejected, or the model cannot be reached.
+// maxTokens (zero is no limit), the key is rejected, or the model cannot be reached or keeps failing.
 // It calls explain for each call that the agent is likely to try again, which it does in silence.
 // end closes the proxy again, and returns the tokens used, by model.
 func (p *Proxy) Begin(maxTokens int64, fail func(*event.RunError), explain func(event.Value)) (end func() []event.Usage) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"runwire.dev/runwire/event"
 )
@@ -13,6 +14,9 @@ const (
 	maxRejections = 3
 	// maxDrops is how many connections in a row may break before their answer.
 	maxDrops = 5
+	// A run fails once at least maxSetbacks calls in a row have failed, over at least maxOutage.
+	// Grok Build would try again until the run times out.
+	maxSetbacks, maxOutage = 10, 10 * time.Minute
 )
 
 // run is what the proxy knows of the calls between one Begin and its end.
@@ -30,6 +34,8 @@ type run struct {
 	keyWorked         bool
 	rejections, drops int
 	lastError         string
+	setbacks          int
+	firstSetback      time.Time
 }
 
 func newRun(maxTokens int64, fail func(*event.RunError), explain func(event.Value)) *run {
@@ -61,9 +67,18 @@ func (r *run) fail(err *event.RunError) {
 	}
 }
 
-// setback tells the run's readers why the agent may now be silent.
-func (r *run) setback(cause string) {
-	if !r.isOver() {
+// setback tells the run's readers why the agent may now be silent, or gives up on the model.
+func (r *run) setback(cause string, now time.Time) {
+	r.mu.Lock()
+	if r.setbacks++; r.setbacks == 1 {
+		r.firstSetback = now
+	}
+	over, hopeless := r.over, r.setbacks >= maxSetbacks && now.Sub(r.firstSetback) >= maxOutage
+	r.mu.Unlock()
+	switch {
+	case hopeless:
+		r.fail(event.Failf(event.CodeModelError, "every model call has failed for %.0f minutes; try again later. The last: %s", maxOutage.Minutes(), cause))
+	case !over:
 		r.explain(event.SandboxStatus{Phase: event.PhaseRetrying, Message: "A model call failed, and the agent may try again: " + cause})
 	}
 }
@@ -71,7 +86,7 @@ func (r *run) setback(cause string) {
 func (r *run) accepted() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.keyWorked, r.rejections, r.drops, r.lastError = true, 0, 0, ""
+	r.keyWorked, r.rejections, r.drops, r.setbacks, r.lastError = true, 0, 0, 0, ""
 }
 
 // refused notes an error from the provider, and reports whether the key is to be given up on.
