@@ -83,8 +83,8 @@ func (s Scenario) Check(t testing.TB, harness string, got Outcome) {
 		t.Errorf("cancelled = %v, want %v", got.Cancelled, s.Cancel)
 	}
 	if s.Cancel {
-		if len(said.Texts) != 1 || !strings.HasPrefix(said.Texts[0], "1 ") || strings.HasSuffix(said.Texts[0], "10") {
-			t.Errorf("texts = %q, want the start of a count to 10", said.Texts)
+		if len(said.Texts) != 1 || !strings.HasPrefix(said.Texts[0], "1 ") || strings.HasSuffix(said.Texts[0], "60") {
+			t.Errorf("texts = %q, want the start of a count to 60", said.Texts)
 		}
 		return
 	}
