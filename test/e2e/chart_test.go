@@ -23,7 +23,7 @@ func TestARunOutlivesAnUninstall(t *testing.T) {
 	pod := n.phase("during", v1alpha1.PhaseRunning).Status.Pod
 	n.awaitTranscript("app", "kept", "remember 42")
 
-	mustExecute(t, "", "helm", "uninstall", "runwire", "--namespace", systemNamespace, "--cascade=foreground", "--wait", "--timeout", patience.String())
+	uninstall(t)
 	n.kubectl("exec", pod, "--", "touch", "/home/agent/go-on")
 	if err := install(); err != nil {
 		t.Fatal(err)

@@ -42,7 +42,7 @@ func TestABackupRestoresAThreadInAnInstallMadeByGitOps(t *testing.T) {
 		}
 	})
 	n.kubectl("delete", "agentruns,sandboxes,pods", "--all", "--wait=false", "--grace-period=1")
-	mustExecute(t, "", "helm", "uninstall", "runwire", "--namespace", systemNamespace, "--cascade=foreground", "--wait")
+	uninstall(t)
 	system(t, "delete", "secret/runwire-credentials", "pvc/runwire-nats", "pvc/runwire-streamer")
 	syncAsGitOps(t)
 	mustExecute(t, "", "../../hack/backup.sh", "restore", backup)

@@ -29,6 +29,16 @@ func awaitRollout(t *testing.T) {
 	expect.NoError(t, awaitReplacedPods())
 }
 
+// uninstall returns once every part has gone. Helm's own wait can end sooner, and what is applied to
+// an object that is being deleted goes with it.
+func uninstall(t *testing.T) {
+	t.Helper()
+	mustExecute(t, "", "helm", "uninstall", "runwire", "--namespace", systemNamespace, "--timeout", patience.String())
+	expect.Eventually(t, "every part to go", func() bool {
+		return system(t, "get", "deployments,replicasets,statefulsets,pods,services", "--output=name") == ""
+	})
+}
+
 // systemSecret makes a Secret in runwire's own namespace until the test ends, and returns its name.
 func systemSecret(t *testing.T, data map[string]string) string {
 	t.Helper()
