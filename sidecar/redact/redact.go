@@ -113,9 +113,15 @@ func (r *Redactor) Event(e event.Event) {
 		return
 	}
 	if custom, ok := e.(*event.Custom); ok {
-		switch custom.Value.(type) {
-		case event.FileChanged, event.SandboxFileDiff:
+		switch value := custom.Value.(type) {
+		case event.FileChanged:
+			r.walk(reflect.ValueOf(custom.Common())) // it names the files that are left out
 			return
+		case event.SandboxFileDiff:
+			// A file with a value in its name has only a note for a diff.
+			if r.Text(value.Path) == value.Path {
+				return
+			}
 		}
 	}
 	r.walk(reflect.ValueOf(e))

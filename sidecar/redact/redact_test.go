@@ -55,6 +55,8 @@ func TestEventIsRedactedInEveryField(t *testing.T) {
 		`{"type":"TOOL_CALL_RESULT","messageId":"m","toolCallId":"c","content":"sk-secret","metadata":{"sk-secret":["sk-secret"]}}`,
 		`{"type":"CUSTOM","name":"app:sk-secret","value":{"n":123456789}}`,
 		`{"type":"CUSTOM","name":"sandbox.setup","value":{"command":"x","output":"sk-secret"}}`,
+		`{"type":"CUSTOM","name":"sandbox.file.diff","value":{"path":"/workspace/sk-secret","diff":"diff --git a/sk-secret b/sk-secret"}}`,
+		`{"type":"CUSTOM","name":"file.changed","value":{},"metadata":{"runwire":{"omitted":[{"path":"sk-secret","reason":"secret"}]}}}`,
 		`{"type":"MESSAGES_SNAPSHOT","messages":[{"content":"sk-secret"}]}`,
 		`{"type":"RUN_ERROR","message":"sk-secret","metadata":{"runwire":{"labels":{"a":"sk-secret"}}}}`,
 	} {
