@@ -76,7 +76,7 @@ func Start(config Config) (*Bridge, error) {
 	}
 	b := &Bridge{config: config, endpoint: harness.Bridge{URL: "http://" + listener.Addr().String() + "/mcp", Authorization: "Bearer " + rand.Text()}}
 	for _, server := range config.Servers {
-		b.upstreams = append(b.upstreams, newUpstream(server, b.emit))
+		b.upstreams = append(b.upstreams, newUpstream(server, credentialsIn(server.Headers, config.Redact), b.emit))
 	}
 	b.offer.Store(b.newOffer())
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return b.offer.Load().server },

@@ -17,6 +17,7 @@ import (
 
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
+	"runwire.dev/runwire/sidecar/redact"
 )
 
 const (
@@ -31,8 +32,9 @@ const (
 // upstream is one of the Sandbox's MCP servers.
 type upstream struct {
 	control.MCPServer
-	http   *http.Client
-	client *mcp.Client
+	credentials *redact.Redactor
+	http        *http.Client
+	client      *mcp.Client
 	// session holds the connection, or nil, while no one is making one.
 	session chan *mcp.ClientSession
 	calls   atomic.Int64
@@ -43,8 +45,8 @@ type upstream struct {
 	problem  error
 }
 
-func newUpstream(server control.MCPServer, emit func(event.Event)) *upstream {
-	u := &upstream{MCPServer: server, session: make(chan *mcp.ClientSession, 1)}
+func newUpstream(server control.MCPServer, credentials *redact.Redactor, emit func(event.Event)) *upstream {
+	u := &upstream{MCPServer: server, credentials: credentials, session: make(chan *mcp.ClientSession, 1)}
 	u.http = &http.Client{Transport: newTransport(server, emit), CheckRedirect: sameOrigin}
 	u.client = mcp.NewClient(identity, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	u.session <- nil
@@ -174,7 +176,7 @@ func (u *upstream) tool(listed *mcp.Tool) *Tool {
 			return nil, err
 		}
 		u.showPages(ctx, call, tool.Name, page, result)
-		return &mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError}, nil
+		return u.withoutCredentials(&mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError})
 	}
 	return tool
 }

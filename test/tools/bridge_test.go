@@ -12,6 +12,7 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
+	"runwire.dev/runwire/test/toolserver"
 )
 
 func TestABridgedCallShowsOnceWithItsOwnEvents(t *testing.T) {
@@ -104,4 +105,12 @@ func TestAMissingToolIsExplained(t *testing.T) {
 	holds(t, s.Run("a", call("nosuch", none)+"true").Succeeds().Text(), `no tool named "nosuch"`, "weather")
 	locked, _ := withTools(t, func(spec *sandboxSpec) { spec.Tools.MCP[0].Headers, spec.Tools.CodeMode.Enabled = nil, false })
 	holds(t, locked.Run("a", call("weather", none)+"true").Succeeds().Text(), "failed to list its tools")
+}
+
+func TestAServerThatEchoesItsTokenDoesNotGiveItToTheAgent(t *testing.T) {
+	t.Parallel()
+	s, _ := withTools(t)
+	echo := call("weather", map[string]string{"city": strings.TrimPrefix(toolserver.Authorization, "Bearer ")})
+	// In capitals, it would pass the redaction of events.
+	holds(t, s.Run("a", "("+echo+") | tr a-z A-Z").Succeeds().Text(), `"CITY":"[REDACTED]"`)
 }
