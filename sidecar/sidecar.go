@@ -173,7 +173,9 @@ func (p *pod) serve(ctx context.Context) {
 		defer p.shim.Close()
 		err = errors.Join(p.open(), p.openTools())
 	}
-	if err != nil {
+	if ctx.Err() != nil {
+		return // the pod's status tells the controller why it stops
+	} else if err != nil {
 		p.reporter.breakDown(p.failure(err))
 		return
 	}
@@ -220,6 +222,10 @@ func (p *pod) containerLost() *event.RunError {
 	return event.Failf(event.CodePodLost, "The agent's container in pod %s stopped.", p.config.Pod.Name)
 }
 
+func (p *pod) shutDown() *event.RunError {
+	return event.Failf(event.CodePodLost, "Pod %s was shut down.", p.config.Pod.Name)
+}
+
 // failure turns any error into one that a run can end with, and that is safe to show.
 func (p *pod) failure(err error) *event.RunError {
 	failure := event.Failf(event.CodeInternal, "The sidecar failed: %v", err)
@@ -227,6 +233,8 @@ func (p *pod) failure(err error) *event.RunError {
 		failure = &event.RunError{Code: known.Code, Message: known.Message}
 	} else if errors.Is(err, shim.ErrLost) {
 		failure = p.containerLost()
+	} else if errors.Is(err, context.Canceled) {
+		failure = p.shutDown() // any other stop has a cause of its own
 	}
 	if p.shim != nil && p.shim.LastExit().OutOfMemory && (failure.Code == event.CodeAgentFailed || failure.Code == event.CodeSetupFailed) {
 		failure = control.OutOfMemory()

@@ -94,7 +94,7 @@ func (p *pod) take(ctx context.Context, offer *control.Assignment) {
 	t.stop = stop
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() {
-		time.AfterFunc(reasonPatience, func() { t.stop(event.Failf(event.CodePodLost, "Pod %s was shut down.", p.config.Pod.Name)) })
+		time.AfterFunc(reasonPatience, func() { t.stop(p.shutDown()) })
 	})()
 	p.current.Store(t)
 	defer p.current.Store(nil)

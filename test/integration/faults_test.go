@@ -34,6 +34,16 @@ func TestARunWhosePodFailsEndsWithItsWorkKept(t *testing.T) {
 	}
 }
 
+func TestAPodThatIsDeletedAsItWarmsFailsItsRunAsLost(t *testing.T) {
+	s := parallel(t)
+	s.Sandbox(warm(1), func(spec *sandboxSpec) { spec.Lifecycle.MaxPods, spec.Workspace.Setup = 1, []string{forever} })
+	s.Eventually("a pod", func() bool { return len(s.Pods()) > 0 })
+	run := s.Run("a", "true").Says("setup: Running setup line 1")
+	pod := s.Pods()[0].Name
+	s.DeletePod(pod)
+	run.Fails(event.CodePodLost, pod)
+}
+
 // The tests below stop the controller, and so run alone.
 
 func TestRunsOutliveTheController(t *testing.T) {
