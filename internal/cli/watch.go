@@ -68,13 +68,14 @@ func (w *watch) show() error {
 			if w.unwritten == nil {
 				w.unwritten = w.print(d.Entry)
 			}
-			if w.follow && d.Event.Type().IsEnding() {
+			switch {
+			case w.follow && d.Event.Type().IsEnding():
 				return w.outcome(d.Event)
-			} else if w.unwritten == nil {
+			case w.unwritten == nil:
 				waiting.observe(d.Event)
-			} else if !w.owned {
+			case !w.owned:
 				return w.unwritten
-			} else if unwanted.Err() == nil {
+			case unwanted.Err() == nil:
 				cancelRun()
 				waiting.open = nil
 				w.cmd.PrintErrf("Cancelling run %s, as its output is lost: %v\n", w.run.Name, w.unwritten)

@@ -38,7 +38,7 @@ egressSelections:
 
 // tunnel returns the flag that has an API server reach each pod at the same port of 127.0.0.1.
 func tunnel(t *testing.T) controlplane.Flag {
-	dir := expect.Must(os.MkdirTemp("/tmp", "runwire-tunnel-")) // TMPDIR may be too long for a socket's path
+	dir := expect.Must(os.MkdirTemp("/tmp", "runwire-tunnel-")) //nolint:usetesting // that may be too long for a socket's path
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	socket, config := filepath.Join(dir, "socket"), filepath.Join(dir, "egress.yaml")
 	server := &httptest.Server{Listener: expect.Must(net.Listen("unix", socket)), Config: &http.Server{

@@ -1,6 +1,7 @@
 // Every version of every file that a run has changed, so that the workspace can be shown at any event.
 
 import {FileDiff, splitPatch} from '../text/gitdiff.js';
+import {countUpTo} from './search.js';
 
 const OMITTED = {
   'secret': 'it holds the value of a Secret',
@@ -57,17 +58,6 @@ export class FileHistory {
       else if (version) files.delete(path);
     }
   }
-}
-
-/** Counts the entries of a list in order whose event is at or before the given one. */
-export function countUpTo(list, at) {
-  let low = 0;
-  for (let high = list.length; low < high;) {
-    const middle = (low + high) >> 1;
-    if (list[middle].at <= at) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** The changed files after an event of the last of the given turns, where base holds those before the first. */

@@ -1,6 +1,6 @@
 // The diffs of all changed files, one after another.
 
-import {countUpTo} from '../model/files.js';
+import {countUpTo, countWhile} from '../model/search.js';
 import {number, visible} from '../text/format.js';
 import {difference, highlight, languageOf} from '../text/highlight.js';
 import {byID, el, render} from './dom.js';
@@ -15,11 +15,15 @@ const SIGNS = {added: '+', removed: '−'};
 const rows = new Rows(byID('diff'), 20);
 
 let files, lastTarget;
-/** Each is {at, file}, where at is the file's first row. */
+/** Each is {at, file}, in order of paths, where at is the file's first row. */
 let sections = [];
 
 const sectionAt = row => sections[countUpTo(sections, row) - 1];
-const sectionOf = path => sections.find(({file}) => file.path === path);
+
+function sectionOf(path) {
+  const section = sections[countWhile(sections, ({file}) => file.path < path)];
+  return section?.file.path === path ? section : undefined;
+}
 
 function layOut() {
   let at = 0;

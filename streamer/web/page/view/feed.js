@@ -1,6 +1,6 @@
 // The conversation. Only a stretch of its items is in the DOM, and that stretch moves as one scrolls.
 
-import {countUpTo} from '../model/files.js';
+import {countUpTo} from '../model/search.js';
 import {count} from '../text/format.js';
 import {byID, el, render} from './dom.js';
 import {itemView} from './items.js';

@@ -1,7 +1,7 @@
 // The slider, which runs over the events of all the turns that are loaded.
 
 import {address, amend} from '../address.js';
-import {countUpTo} from '../model/files.js';
+import {countUpTo} from '../model/search.js';
 import {number, visible} from '../text/format.js';
 import {byID, el, render, renderOnChange} from './dom.js';
 import {iconButton} from './parts.js';

@@ -2,7 +2,7 @@
 
 import {address, amend} from '../address.js';
 import {request, runPath} from '../api.js';
-import {countUpTo} from '../model/files.js';
+import {countUpTo} from '../model/search.js';
 import {count} from '../text/format.js';
 import {drawDiff} from './diff.js';
 import {byID, el, render} from './dom.js';
