@@ -14,6 +14,7 @@ import (
 
 	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/internal/terminal"
+	"runwire.dev/runwire/streamer/httpapi"
 )
 
 // maxInputBytes is above the longest prompt that an AgentRun can hold.
@@ -40,7 +41,7 @@ func readPrompt(stdin io.Reader, args []string) (string, error) {
 
 func readAttachments(paths []string) (attachments []client.Attachment, err error) {
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
+		data, err := readAttachment(path)
 		if err != nil {
 			return nil, err
 		}
@@ -48,4 +49,17 @@ func readAttachments(paths []string) (attachments []client.Attachment, err error
 		attachments = append(attachments, client.Attachment{MIMEType: mimeType, Data: data})
 	}
 	return attachments, nil
+}
+
+func readAttachment(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, httpapi.MaxAttachmentBytes+1))
+	if len(data) > httpapi.MaxAttachmentBytes {
+		return nil, fmt.Errorf("%s is over %d MiB, the most that can be attached", path, httpapi.MaxAttachmentBytes>>20)
+	}
+	return data, err
 }

@@ -6,6 +6,9 @@ import (
 	"runwire.dev/runwire/event"
 )
 
+// MaxAttachmentBytes caps one image or document of a message.
+const MaxAttachmentBytes = 32 << 20
+
 // ChatRequest is what runwire reads of AG-UI's RunAgentInput.
 type ChatRequest struct {
 	ThreadID       string        `json:"threadId"`

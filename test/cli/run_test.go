@@ -78,6 +78,7 @@ func TestBadInput(t *testing.T) {
 		`printf '\351' | rw run app`:          "not UTF-8",
 		`yes | rw run app`:                    "over 4 MiB",
 		`rw run app hi --attach missing.png`:  "missing.png",
+		`rw run app hi --attach /dev/zero`:    "over 32 MiB",
 		`rw threads nope`:                     "no Sandbox named nope",
 		`rw token nope t`:                     "no Sandbox named nope",
 		`rw token app t -n nope`:              "Namespace nope has no Sandbox",

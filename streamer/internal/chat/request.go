@@ -17,10 +17,9 @@ import (
 // Limits of a request.
 const (
 	// MaxRequestBytes is large because clients send their whole history, with its attachments.
-	MaxRequestBytes    = 128 << 20
-	maxIDBytes         = 512
-	maxAttachments     = 20
-	maxAttachmentBytes = 32 << 20
+	MaxRequestBytes = 128 << 20
+	maxIDBytes      = 512
+	maxAttachments  = 20
 )
 
 // turn is what is new in a request.
@@ -111,8 +110,8 @@ func readAttachment(part httpapi.ContentPart) (attachment, error) {
 	switch {
 	case err != nil || len(data) == 0:
 		return attachment{}, refuse("An attached %s is empty, or is not base64.", part.Type)
-	case len(data) > maxAttachmentBytes:
-		return attachment{}, refuse("An attached %s has %d bytes, and may have %d MiB at most.", part.Type, len(data), maxAttachmentBytes>>20)
+	case len(data) > httpapi.MaxAttachmentBytes:
+		return attachment{}, refuse("An attached %s has %d bytes, and may have %d MiB at most.", part.Type, len(data), httpapi.MaxAttachmentBytes>>20)
 	case source.MIMEType == "":
 		return attachment{}, refuse("An attached %s has no mimeType.", part.Type)
 	}
