@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -71,9 +73,9 @@ func (r *secretReader) git(git *v1alpha1.Git) *control.Git {
 	if !found {
 		return config
 	}
-	config.Username = string(data[corev1.BasicAuthUsernameKey])
-	config.Token = cmp.Or(string(data["token"]), string(data[corev1.BasicAuthPasswordKey]))
-	config.SSHKey, config.KnownHosts = string(data[corev1.SSHAuthPrivateKey]), string(data["known_hosts"])
+	config.Username = textOf(data[corev1.BasicAuthUsernameKey])
+	config.Token = cmp.Or(textOf(data["token"]), textOf(data[corev1.BasicAuthPasswordKey]))
+	config.SSHKey, config.KnownHosts = textOf(data[corev1.SSHAuthPrivateKey]), textOf(data["known_hosts"])
 	r.values = append(r.values, config.Token, config.SSHKey)
 	switch overHTTP := strings.HasPrefix(git.URL, "http"); {
 	case overHTTP && strings.TrimSpace(config.Token) == "":
@@ -121,8 +123,8 @@ func (r *secretReader) value(field, name, key string) string {
 	if found && !ok {
 		r.lack("Secret %q has no key %q, which %s of Sandbox %q names.", name, key, field, r.sandbox)
 	}
-	r.values = append(r.values, string(value))
-	return string(value)
+	r.values = append(r.values, textOf(value))
+	return textOf(value)
 }
 
 func (r *secretReader) secret(field, name string) (data map[string][]byte, found bool) {
@@ -137,4 +139,10 @@ func (r *secretReader) secret(field, name string) (data map[string][]byte, found
 
 func (r *secretReader) lack(format string, args ...any) {
 	r.missing = cmp.Or(r.missing, waiting(v1alpha1.ReasonSecretNotFound, format, args...))
+}
+
+// textOf also takes a file that PowerShell has saved, which is UTF-16.
+func textOf(value []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), value) // neither decoder fails
+	return string(text)
 }
