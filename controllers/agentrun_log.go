@@ -36,7 +36,11 @@ func (p *pass) openLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	switch p.tail, err = p.author.Open(ctx, p.Log, p.id); {
+	// A new run's log is taken to be empty. If it is not, the first write is refused.
+	if isNew := !p.opened && !p.gone && p.owner == "" && p.run.Status.Phase == "" && p.run.ThreadID() != ""; !isNew {
+		p.tail, err = p.author.Open(ctx, p.Log, p.id)
+	}
+	switch p.opened = true; {
 	case errors.Is(err, runlog.ErrNoStream):
 		p.withStreams.Delete(p.id.Namespace)
 		p.tenants.Forget()

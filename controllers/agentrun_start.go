@@ -131,6 +131,7 @@ func (p *pass) getPod(ctx context.Context, b *blueprint) (*member, *trouble, err
 func (p *pass) offer(ctx context.Context, m *member, job *control.Job) error {
 	if p.offeredTo != m.pod.Name {
 		p.offeredTo, p.offeredAt, p.offeredOn, p.quiet = m.pod.Name, time.Now(), p.began, true
+		p.rush.note()
 	}
 	switch waited := time.Since(p.offeredAt); {
 	case waited > offerPatience && p.Log.Check() == nil:

@@ -132,6 +132,12 @@ func (p *pass) saveStatus(ctx context.Context, before *v1alpha1.AgentRun) error 
 		p.lookAgainIn(recheck)
 		return nil
 	}
+	if reason := conditionOf(p.run).Reason; reason == v1alpha1.ReasonPreparing || reason == v1alpha1.ReasonRunning {
+		if wait := p.rush.wait(p.offeredAt.Add(longestStatusWait)); wait > 0 {
+			p.lookAgainIn(wait)
+			return nil
+		}
+	}
 	var err error
 	if p.run.Status.Output != nil {
 		err = p.client.Status().Update(ctx, p.run) // a merge patch would drop the output's nulls

@@ -135,6 +135,7 @@ func (f *fleet) noteReport(address runlog.Pod, report control.Report) (sandbox c
 	}
 	// A first report may be of a run that started under another controller.
 	if before := m.report; before != nil && report.Run.Prompted && (!before.Run.Prompted || before.Run.Run != report.Run.Run) {
+		f.rush.note()
 		f.memory.update(report.Run.Run, func(n *notes) { metrics.Started(sandboxOfPod(m.pod), n.seen) })
 	}
 	m.report, m.reported, m.idleSince = &report, now, time.Now().Add(-report.IdleFor)

@@ -56,6 +56,7 @@ type operator struct {
 	fleet      *fleet
 	memory     *runMemory
 	firstLook  sync.Once
+	rush       rush
 	runs       waker[runlog.Run]
 	sandboxes  waker[client.ObjectKey]
 }

@@ -34,6 +34,7 @@ type notes struct {
 
 	// Only the run's own reconcile uses the rest.
 	finished     bool // its final status is written
+	opened       bool // its log has been looked at, or written to
 	progress     string
 	owner        string
 	author       runlog.Author

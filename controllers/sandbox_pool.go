@@ -101,7 +101,11 @@ func (f *fleet) review(ctx context.Context, b *blueprint, s *setback, abandoned 
 
 func (f *fleet) reviewThreadPod(ctx context.Context, b *blueprint, m *member, abandoned bool, c *chores) {
 	if m.pod.Labels[v1alpha1.LabelThread] != m.thread() {
-		c.label[m.pod] = m.thread()
+		if wait := f.rush.wait(m.takenAt.Add(longestLabelWait)); wait > 0 {
+			c.lookAgainIn(wait)
+		} else {
+			c.label[m.pod] = m.thread()
+		}
 	}
 	if f.isNeeded(ctx, m) || m.is(control.StateBusy) && !hasStopped(m.pod) || m.mayBeBusy() {
 		return

@@ -16,6 +16,7 @@ const maxWarmUpTime = time.Hour
 // warmUp readies a pod of the pool for a thread that starts on the Sandbox's own ref.
 func (p *pod) warmUp(ctx context.Context) {
 	defer close(p.warmed)
+	rehearse()
 	if !p.config.Warm {
 		return
 	}
