@@ -43,7 +43,7 @@ func startStreamerRig(b *testing.B) *streamerRig {
 	s := &streamerRig{Env: streamertest.Start(b, config), b: b}
 	s.Stop()
 	kubeconfig, rootKey := filepath.Join(dir, "kubeconfig"), filepath.Join(dir, "root-key")
-	s.check(errors.Join(localtest.Build(dir, "runwire"), os.WriteFile(rootKey, []byte(s.NATS.Root), 0o600), clientcmd.WriteToFile(clientcmdapi.Config{
+	expect.NoError(s.b, errors.Join(localtest.Build(dir, "runwire"), os.WriteFile(rootKey, []byte(s.NATS.Root), 0o600), clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:  map[string]*clientcmdapi.Cluster{"c": {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"c": {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}},
 		Contexts:  map[string]*clientcmdapi.Context{"c": {Cluster: "c", AuthInfo: "c"}}, CurrentContext: "c",
@@ -51,7 +51,7 @@ func startStreamerRig(b *testing.B) *streamerRig {
 	cmd := exec.CommandContext(b.Context(), filepath.Join(dir, "runwire"), "streamer", "--listen", s.address(),
 		"--nats-url", s.NATS.URL, "--root-key-file", rootKey, "--database", filepath.Join(dir, "transcripts.db"))
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
-	s.check(cmd.Start())
+	expect.NoError(s.b, cmd.Start())
 	b.Cleanup(func() { _ = cmd.Wait() })
 	s.pid = cmd.Process.Pid
 	expect.Eventually(b, "the streamer", func() bool {
@@ -63,13 +63,6 @@ func startStreamerRig(b *testing.B) *streamerRig {
 }
 
 func (s *streamerRig) address() string { return strings.TrimPrefix(s.URL, "http://") }
-
-func (s *streamerRig) check(err error) {
-	s.b.Helper()
-	if err != nil {
-		s.b.Fatal(err)
-	}
-}
 
 // memory is the streamer's resident size in bytes.
 func (s *streamerRig) memory() float64 {
@@ -119,12 +112,12 @@ func (s *streamerRig) publish(run *streamertest.Run, events, perSecond, padding 
 // open sends a GET on a connection of its own, which costs this process far less than http.Client's.
 func (s *streamerRig) open(path string) io.ReadCloser {
 	conn, err := net.Dial("tcp", s.address())
-	s.check(err)
+	expect.NoError(s.b, err)
 	s.b.Cleanup(func() { conn.Close() })
 	_, err = fmt.Fprintf(conn, "GET /v1/namespaces/%s%s HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %s\r\n\r\n", s.Namespace, path, s.Token)
-	s.check(err)
+	expect.NoError(s.b, err)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // that would read it to its end
-	s.check(err)
+	expect.NoError(s.b, err)
 	if response.StatusCode != http.StatusOK {
 		s.b.Fatal(path, response.Status)
 	}

@@ -109,26 +109,26 @@ func BenchmarkStreamerReplay(b *testing.B) {
 		b.ReportMetric(float64(events)/slices.Min(ours).Seconds(), "events/s")
 		b.ReportMetric(float64(events)/slices.Min(bare).Seconds(), "bare-events/s")
 		b.ReportMetric(slices.Min(bare).Seconds()/slices.Min(ours).Seconds(), "of-bare")
-		s.check(s.NATS.Purge(b.Context(), run.Run))
+		expect.NoError(s.b, s.NATS.Purge(b.Context(), run.Run))
 	}
 }
 
 // bareReplay reads the namespace's stream, which holds only this run, with an ordered consumer.
 func bareReplay(b *testing.B, s *streamerRig, run *streamertest.Run, events int) time.Duration {
 	conn, err := nats.Connect(s.NATS.URL, nats.UserCredentialBytes([]byte(s.NATS.Credentials(runlog.ServiceRights("bare")))))
-	s.check(err)
+	expect.NoError(s.b, err)
 	defer conn.Close()
 	js, err := jetstream.New(conn)
-	s.check(err)
+	expect.NoError(s.b, err)
 	start, done := time.Now(), make(chan struct{})
 	consumer, err := js.OrderedConsumer(b.Context(), "RUNWIRE_LOG_"+run.Namespace, jetstream.OrderedConsumerConfig{})
-	s.check(err)
+	expect.NoError(s.b, err)
 	consuming, err := consumer.Consume(func(jetstream.Msg) {
 		if events--; events == 0 {
 			close(done)
 		}
 	}, jetstream.PullMaxMessages(4000))
-	s.check(err)
+	expect.NoError(s.b, err)
 	defer consuming.Stop()
 	<-done
 	return time.Since(start)
@@ -151,7 +151,7 @@ func BenchmarkStreamerOpenThread(b *testing.B) {
 		for range 51 {
 			start := time.Now()
 			_, err := io.Copy(io.Discard, s.open("/sandboxes/app/chat?threadId="+thread))
-			s.check(err)
+			expect.NoError(s.b, err)
 			times = append(times, time.Since(start))
 		}
 		slices.Sort(times)

@@ -98,12 +98,13 @@ func (p *pass) advance(ctx context.Context) error {
 	// The status, the notes and the pod itself remember a claim that a NATS server which lost writes does not.
 	p.memory.update(p.id, func(n *notes) { p.owner = cmp.Or(p.owner, p.run.Status.Pod, n.reportedBy) })
 	err := p.openLog(ctx)
-	if errors.Is(err, errEvicted) {
+	switch {
+	case errors.Is(err, errEvicted):
 		p.finished = true
 		return p.Log.Unmark(ctx, p.id)
-	} else if errors.Is(err, runlog.ErrFenced) {
+	case errors.Is(err, runlog.ErrFenced):
 		return err
-	} else if err != nil {
+	case err != nil:
 		p.showLogTrouble(err)
 		return err
 	}

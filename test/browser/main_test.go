@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"runwire.dev/runwire/internal/local/localtest"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -41,7 +42,7 @@ type withBrowser struct {
 }
 
 func (w withBrowser) Run() int {
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(w.program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(scene.Patience),
+	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(w.program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(expect.Patience),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("force-prefers-reduced-motion", true), // with no GPU, each spinner would keep a core busy

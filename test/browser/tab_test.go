@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -70,7 +71,7 @@ func place(s *scene.Scene, thread string) string {
 
 func (p *tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	p.T.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, scene.Patience)
+	ctx, cancel := context.WithTimeout(p.ctx, expect.Patience)
 	defer cancel()
 	p.Must(chromedp.Do(ctx, actions...))
 }
@@ -82,7 +83,7 @@ func quoted(text string) string {
 
 func evaluate[T any](p *tab, expression string) T {
 	p.T.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, scene.Patience)
+	ctx, cancel := context.WithTimeout(p.ctx, expect.Patience)
 	defer cancel()
 	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	p.Must(err)

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -28,6 +26,7 @@ import (
 	"runwire.dev/runwire/internal/local/kubelet"
 	"runwire.dev/runwire/internal/local/localtest"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/postgres"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -141,41 +140,17 @@ func databaseURL(address string) string {
 
 func (s *stack) startPostgres() {
 	s.dataDisk = s.newDisk("postgres")
-	var owner *syscall.Credential
-	if os.Getuid() == 0 { // PostgreSQL refuses to run as root
-		nobody, err := user.Lookup("nobody")
-		s.Must(err)
-		uid, _ := strconv.Atoi(nobody.Uid)
-		gid, _ := strconv.Atoi(nobody.Gid)
-		owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	}
-	data, address := filepath.Join(s.dataDisk.path, "data"), freeAddress()
-	initdb := exec.Command(s.postgresProgram("initdb"), "--pgdata", data, "--username=test", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-	initdb.Dir, initdb.SysProcAttr = "/", &syscall.SysProcAttr{Credential: owner}
-	if output, err := initdb.CombinedOutput(); err != nil {
-		s.T.Fatalf("initdb: %v\n%s", err, output)
-	}
+	command, owner := postgres.Init(s.T, filepath.Join(s.dataDisk.path, "data"))
+	address := freeAddress()
 	host, port, _ := strings.Cut(address, ":")
 	s.postgres = s.newProcess("postgres", func() bool {
 		conn, err := pgx.Connect(s.T.Context(), databaseURL(address))
 		return err == nil && conn.Close(context.Background()) == nil
-	}, s.postgresProgram("postgres"), "-D", data, "-h", host, "-p", port, "-k", "", "-c", "shared_buffers=16MB", "-c", "dynamic_shared_memory_type=mmap")
+	}, append(command, "-h", host, "-p", port, "-k", "", "-c", "shared_buffers=16MB", "-c", "dynamic_shared_memory_type=mmap")...)
 	s.postgres.user = owner
 	s.T.Cleanup(func() { s.postgres.end(syscall.SIGQUIT) }) // which frees its shared memory
 	s.postgres.start()
 	s.dataLink = s.newLink(address)
-}
-
-func (s *stack) postgresProgram(name string) string {
-	// Debian keeps the server's programs off the PATH.
-	candidates, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
-	for _, candidate := range append(candidates, name) {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
-	}
-	s.T.Fatalf("%s is not on the PATH; install PostgreSQL's server", name)
-	return ""
 }
 
 // tenant returns the same stack with another namespace.

@@ -2,6 +2,7 @@
 package expect
 
 import (
+	"strings"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -42,6 +43,26 @@ func Same[V any](t T, what string, got, want V, options ...cmp.Option) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, options...); diff != "" {
 		t.Errorf("%s (-want +got):\n%.4000s", what, diff)
+	}
+}
+
+// Contains fails the test for each part that the text lacks.
+func Contains(t T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%.4000s", part, text)
+		}
+	}
+}
+
+// Lacks fails the test for each part that the text has.
+func Lacks(t T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("%q should not be in:\n%.4000s", part, text)
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -12,6 +11,8 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
+	"runwire.dev/runwire/test/ports"
 )
 
 func TestARunWaitsForItsSandboxAndItsSecret(t *testing.T) {
@@ -22,7 +23,7 @@ func TestARunWaitsForItsSandboxAndItsSecret(t *testing.T) {
 		spec.Harness.BaseURL, spec.Harness.APIKey = "http://127.0.0.1:1", &v1alpha1.SecretKey{Name: "model", Key: "key"}
 	})
 	run.Shows(v1alpha1.ReasonSecretNotFound, noSecret).Says(noSecret)
-	wantIn(t, s.AwaitSandbox(sandbox, v1alpha1.ReasonSecretNotFound), noSecret)
+	expect.Contains(t, s.AwaitSandbox(sandbox, v1alpha1.ReasonSecretNotFound), noSecret)
 	secret := s.Secret("model", "other", "sk-dummy-key")
 	run.Shows(v1alpha1.ReasonSecretNotFound, noKey).Says(noKey)
 	s.Edit(secret, func() { secret.Data["key"] = []byte("sk-dummy-key\n") })
@@ -40,20 +41,10 @@ func TestAGitSecretWithoutItsKeysIsExplained(t *testing.T) {
 	}
 }
 
-func closedAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func TestASandboxThatCannotWorkFailsItsRunWithTheCause(t *testing.T) {
 	missing := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(missing.Close)
-	closed := closedAddress(t)
+	closed := ports.Refusing(t)
 	git := func(url string) func(*sandboxSpec) { return func(spec *sandboxSpec) { spec.Workspace.Git.URL = url } }
 	setup := func(lines ...string) func(*sandboxSpec) {
 		return func(spec *sandboxSpec) { spec.Workspace.Setup = lines }
@@ -89,7 +80,7 @@ func TestASandboxThatCannotWorkFailsItsRunWithTheCause(t *testing.T) {
 func TestACrashedAgentFailsTheRunAndKeepsItsWork(t *testing.T) {
 	s := parallel(t)
 	s.Sandbox()
-	wantIn(t, s.Run("exit", "echo work > file; echo it broke >&2; exit 3").Fails(event.CodeAgentFailed, "status 3", "it broke").Patch(), "+work")
+	expect.Contains(t, s.Run("exit", "echo work > file; echo it broke >&2; exit 3").Fails(event.CodeAgentFailed, "status 3", "it broke").Patch(), "+work")
 	s.Run("signal", "echo partial; kill -SEGV $$").Fails(event.CodeAgentFailed, "signal 11")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -28,7 +29,7 @@ func TestARunWhosePodFailsEndsWithItsWorkKept(t *testing.T) {
 			starts := filepath.Join(t.TempDir(), "starts")
 			run := s.Run("first", "echo start >> "+starts+"; echo work > file; echo started; "+forever, inThread).Says("started")
 			fault(s, run.Shows(v1alpha1.ReasonRunning, "").Status.Pod)
-			wantIn(t, run.Fails(event.CodePodLost, words).Patch(), "+work")
+			expect.Contains(t, run.Fails(event.CodePodLost, words).Patch(), "+work")
 			s.Run("second", "cat file "+starts, inThread).Prints("work\nstart\n")
 		})
 	}

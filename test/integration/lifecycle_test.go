@@ -18,6 +18,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -32,9 +33,9 @@ func TestARunClonesSetsUpWorksAndReports(t *testing.T) {
 	})
 	run := s.Run("first", "tool; echo $GREETING; cat docs/AGENTS.md; echo more >> README.md").Prints("tool\nhéllo\nBe brief.\n")
 
-	wantIn(t, run.Progress(), "starting: ", "cloning: ", "setup: Running setup line 2 of 2", "ready: ", "installing\nwarning\n")
-	wantIn(t, run.Patch(), "+++ b/README.md", "+more")
-	wantNotIn(t, run.Patch(), "AGENTS.md", "built")
+	expect.Contains(t, run.Progress(), "starting: ", "cloning: ", "setup: Running setup line 2 of 2", "ready: ", "installing\nwarning\n")
+	expect.Contains(t, run.Patch(), "+++ b/README.md", "+more")
+	expect.Lacks(t, run.Patch(), "AGENTS.md", "built")
 	if files, diffs := scene.Values[event.SandboxFile](run), scene.Values[event.SandboxFileDiff](run); len(files) != 1 || files[0].Path != "/workspace/README.md" || diffs[0].Diff != run.Patch() {
 		t.Errorf("got the file events %v and %v", files, diffs)
 	}
@@ -54,7 +55,7 @@ func TestCancelKillsEveryChildAndKeepsTheWork(t *testing.T) {
 	s := parallel(t)
 	s.Sandbox()
 	run := s.Run("a", `echo work > file; nohup tail -f /dev/null >/dev/null 2>&1 & echo "$! started"; `+forever).Says("started")
-	wantIn(t, run.Shows(v1alpha1.ReasonRunning, "").Cancel().IsCancelled().Patch(), "+work")
+	expect.Contains(t, run.Shows(v1alpha1.ReasonRunning, "").Cancel().IsCancelled().Patch(), "+work")
 	child, _ := strconv.Atoi(strings.Fields(run.Text())[0])
 	if err := syscall.Kill(child, 0); err == nil {
 		t.Errorf("the agent's child %d is alive", child)
@@ -78,7 +79,7 @@ func TestTimeoutKeepsTheWork(t *testing.T) {
 	s.Sandbox()
 	s.Run("warm-up", "echo work > file", scene.InThread("t")).Succeeds()
 	run := s.Run("a", forever, scene.InThread("t"), func(spec *runSpec) { spec.Timeout = &metav1.Duration{Duration: 4 * time.Second} })
-	wantIn(t, run.Fails(event.CodeTimedOut, "4s").Patch(), "+work")
+	expect.Contains(t, run.Fails(event.CodeTimedOut, "4s").Patch(), "+work")
 }
 
 func TestTimeoutSaysWhatTheRunWaitedFor(t *testing.T) {
@@ -107,7 +108,7 @@ func TestDeletingARunEndsItsLogAndFreesItsName(t *testing.T) {
 	if ending, ok := old.Ending().(*event.RunFinished); !ok || !ending.Cancelled() {
 		t.Errorf("the deleted run ended with %+v", ending)
 	}
-	wantIn(t, old.Patch(), "+work")
+	expect.Contains(t, old.Patch(), "+work")
 }
 
 func TestAPromptLargerThanAMessageArrivesWhole(t *testing.T) {
@@ -136,9 +137,9 @@ func TestASecretsValueIsNowhere(t *testing.T) {
 	run.Fails(event.CodeAgentFailed, "[redacted]")
 	all, err := json.Marshal([]any{run.Events, run.Status})
 	s.Must(err)
-	wantNotIn(t, string(all), value[:9], value[9:])
-	wantIn(t, string(all), "setup has [redacted]", "+fine", `{"path":"leak","reason":"secret"}`)
-	wantIn(t, run.Text(), "half [redacted]")
+	expect.Lacks(t, string(all), value[:9], value[9:])
+	expect.Contains(t, string(all), "setup has [redacted]", "+fine", `{"path":"leak","reason":"secret"}`)
+	expect.Contains(t, run.Text(), "half [redacted]")
 }
 
 func TestTheStatusNamesAFileThatThePatchLeavesOut(t *testing.T) {
@@ -147,7 +148,7 @@ func TestTheStatusNamesAFileThatThePatchLeavesOut(t *testing.T) {
 	s.Sandbox(func(spec *sandboxSpec) {
 		spec.Harness.BaseURL, spec.Harness.APIKey = "http://127.0.0.1:1", &v1alpha1.SecretKey{Name: "model", Key: "key"}
 	})
-	wantIn(t, s.Run("a", "echo 'image: postgres' > compose.yaml").Succeeds().Condition().Message, `leaves out "compose.yaml" (secret)`)
+	expect.Contains(t, s.Run("a", "echo 'image: postgres' > compose.yaml").Succeeds().Condition().Message, `leaves out "compose.yaml" (secret)`)
 }
 
 func TestAnAgentsEscapeSequencesStayOutOfTheStatus(t *testing.T) {

@@ -3,7 +3,6 @@
 package integration
 
 import (
-	"strings"
 	"testing"
 
 	"runwire.dev/runwire/api/v1alpha1"
@@ -27,24 +26,6 @@ func parallel(t *testing.T) *scene.Scene {
 	t.Helper()
 	t.Parallel()
 	return scene.New(t, &runwire)
-}
-
-func wantIn(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from:\n%s", word, text)
-		}
-	}
-}
-
-func wantNotIn(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if strings.Contains(text, word) {
-			t.Errorf("%q should not be in:\n%s", word, text)
-		}
-	}
 }
 
 func awaitNoPods(s *scene.Scene) {

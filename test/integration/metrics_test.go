@@ -13,6 +13,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -66,7 +67,7 @@ func TestMetricsFollowARunAndAreThoseThatAlertsUse(t *testing.T) {
 		`runwire_tokens_total{kind="input",NS,sandbox="app"} 30`, `runwire_tokens_total{kind="output",NS,sandbox="app"} 12`,
 		`runwire_storage_bytes{kind="logs",NS} [1-9]\d+`, `runwire_storage_limit_bytes{kind="logs",NS} 900000`,
 		`runwire_event_lag_seconds_count [1-9]\d*`, `runwire_readers 0`, `runwire_nats_up 1`)
-	wantNotIn(t, page, fmt.Sprintf("runwire_runs{namespace=%q", s.Namespace))
+	expect.Lacks(t, page, fmt.Sprintf("runwire_runs{namespace=%q", s.Namespace))
 
 	for _, path := range []string{"charts/runwire/monitoring/alerts.yaml", "charts/runwire/monitoring/dashboard.json", "docs/operations.md"} {
 		text, err := os.ReadFile("../../" + path)

@@ -13,6 +13,7 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -47,7 +48,7 @@ func TestEachWarmPodServesOneThreadAndThePoolRefills(t *testing.T) {
 	}
 	var used []string
 	for _, run := range runs {
-		wantNotIn(t, run.Prints("once\n").Progress(), "setup")
+		expect.Lacks(t, run.Prints("once\n").Progress(), "setup")
 		used = append(used, run.Status.Pod)
 	}
 	if slices.Sort(used); !slices.Equal(used, pool) {
@@ -82,7 +83,7 @@ func TestARunTakesAPodThatIsStillWarming(t *testing.T) {
 	s.Eventually("setup to start", func() bool { _, err := os.Stat(started); return err == nil })
 	run := s.Run("a", "echo done").Says("setup: Running setup line 1")
 	gate.Open()
-	wantIn(t, run.Prints("done\n").Progress(), "42")
+	expect.Contains(t, run.Prints("done\n").Progress(), "42")
 }
 
 func TestThePoolRollsWithItsSecretAndScales(t *testing.T) {
@@ -113,7 +114,7 @@ func TestAPoolWhoseSetupFailsShowsWhyAndRecovers(t *testing.T) {
 	s := parallel(t)
 	mirror := filepath.Join(t.TempDir(), "mirror")
 	sandbox := s.Sandbox(warm(3), func(spec *sandboxSpec) { spec.Workspace.Setup = []string{"cat " + mirror} })
-	wantIn(t, s.AwaitSandbox(sandbox, "SetupFailed"), "Line 1", "No such file")
+	expect.Contains(t, s.AwaitSandbox(sandbox, "SetupFailed"), "Line 1", "No such file")
 	s.Run("a", "true").Fails(event.CodeSetupFailed, "No such file")
 	s.Eventually("the pool to try one pod at a time", func() bool { return len(s.Pods()) <= 1 })
 	s.Must(os.WriteFile(mirror, nil, 0o600))

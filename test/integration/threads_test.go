@@ -10,6 +10,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -47,7 +48,7 @@ func TestRunsOfAThreadGoInOrderOnOnePod(t *testing.T) {
 	runs[3].Shows(v1alpha1.ReasonQueued, "run x").Says("queued: Waiting for run x")
 	runs[2].Cancel().IsCancelled()
 	gate.Open()
-	wantIn(t, runs[3].Prints("z\ny\nw\n").Patch(), "+z\n+y\n+w\n")
+	expect.Contains(t, runs[3].Prints("z\ny\nw\n").Patch(), "+z\n+y\n+w\n")
 	if pods := s.Pods(); len(pods) != 1 || pods[0].Name != runs[0].Succeeds().Status.Pod {
 		t.Errorf("the thread has %d pods", len(pods))
 	}
@@ -75,7 +76,7 @@ func TestAThreadResumesOnANewPod(t *testing.T) {
 			awaitNoPods(s)
 			second := s.Run("second", "cat ~/seen-by-setup new; git log -1 --format=%s; git status --short", inThread).
 				Prints("hello\none\nloose\nBy the agent\n?? new\n")
-			wantIn(t, second.Progress(), "restoring: ")
+			expect.Contains(t, second.Progress(), "restoring: ")
 			if second.Status.Commit != first.Status.Commit || second.Patch() != first.Patch() {
 				t.Errorf("the baseline or the patch has moved:\n%s", second.Patch())
 			}
@@ -124,7 +125,7 @@ func TestASessionHearsOnceThatItsInstructionsHaveChanged(t *testing.T) {
 	s.AwaitSandbox(sandbox, v1alpha1.ReasonReady)
 	// The stand-in remembers the last word of each prompt that it gets.
 	s.Run("second", "Go on.", inThread).Prints("word-a word-new ")
-	wantNotIn(t, strings.TrimPrefix(s.Run("third", "Go on.", inThread).Succeeds().Text(), "word-a word-new "), "word-new")
+	expect.Lacks(t, strings.TrimPrefix(s.Run("third", "Go on.", inThread).Succeeds().Text(), "word-a word-new "), "word-new")
 }
 
 func TestARestoreReplacesTheSessionFilesThatThePodHad(t *testing.T) {
@@ -145,7 +146,7 @@ func TestAForkStartsFromThatRunsFiles(t *testing.T) {
 	s.Run("first", "echo one > file", inThread)
 	fork := s.Run("fork", "echo fork >> file; cat file", func(spec *runSpec) { spec.ForkFrom = "first" })
 	s.Run("second", "echo two >> file; cat file", inThread).Prints("one\ntwo\n")
-	wantIn(t, fork.Prints("one\nfork\n").Patch(), "+one\n+fork\n")
+	expect.Contains(t, fork.Prints("one\nfork\n").Patch(), "+one\n+fork\n")
 	s.Run("into-old-thread", "true", inThread, func(spec *runSpec) { spec.ForkFrom = "first" }).Fails(event.CodeInvalidRun, "has had runs")
 }
 
@@ -224,7 +225,7 @@ func TestEachTurnAddsACommitToTheBranch(t *testing.T) {
 	}
 
 	before := repo.Git("rev-parse", "agent/docs")
-	wantIn(t, s.Run("rival", "echo rival > file", push).Fails(event.CodePushFailed, "agent/docs").Patch(), "+rival")
+	expect.Contains(t, s.Run("rival", "echo rival > file", push).Fails(event.CodePushFailed, "agent/docs").Patch(), "+rival")
 	if repo.Git("rev-parse", "agent/docs") != before {
 		t.Error("the branch was forced")
 	}

@@ -11,6 +11,7 @@ import (
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/test/expect"
 )
 
 // Run is an AgentRun, and what its log has shown so far.
@@ -77,7 +78,7 @@ func (r *Run) ReadUntil(done func() bool) bool {
 	if done() {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(s.T.Context(), Patience)
+	ctx, cancel := context.WithTimeout(s.T.Context(), expect.Patience)
 	defer cancel()
 	for entry, err := range s.Log.Follow(ctx, r.ID(), uint64(len(r.Events))) {
 		if err != nil {

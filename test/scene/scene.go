@@ -16,9 +16,6 @@ import (
 	"runwire.dev/runwire/test/expect"
 )
 
-// Patience bounds each wait. It is long, as only a failing test uses it up.
-const Patience = expect.Patience
-
 // SandboxName is that of a scene's Sandbox.
 const SandboxName = "app"
 

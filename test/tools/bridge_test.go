@@ -29,7 +29,7 @@ func TestABridgedCallShowsOnceWithItsOwnEvents(t *testing.T) {
 
 	expect.Same(t, "the events", outline(run.Succeeds()), []string{"call weather", "result", "call report", "db:progress", "my-app:row", "ui-resource", "result", "call fail", "result output-error"})
 	expect.Same(t, "the results", results(run), []string{`{"city":"Tromsø","degrees":21}`, "[The user is shown ui://chart]", "no such table"})
-	holds(t, strings.Join(strings.Fields(run.Text()), " "), "no such table 0 0")
+	expect.Contains(t, strings.Join(strings.Fields(run.Text()), " "), "no such table 0 0")
 	page := scene.Values[event.UIResource](run)[0]
 	expect.Same(t, "the page", page, event.UIResource{ToolCallID: page.ToolCallID, ToolName: "report", ServerID: "db", Resource: event.Resource{URI: "ui://chart", MIMEType: "text/html", Text: "<p>7</p>"}})
 	expect.Same(t, "the app's events", ownValues(run), []string{`db:progress {"toolCallId":"` + page.ToolCallID + `","progress":1,"total":2}`, "my-app:row 7"})
@@ -49,8 +49,8 @@ func TestASlowRestartedOrDeadServerHoldsNoRunUp(t *testing.T) {
 	run.Says("dropped")
 	server.Stop()
 	dead.Open()
-	holds(t, results(run.Succeeds())[2], `the MCP server "db" failed`)
-	holds(t, run.Progress(), `"locked" failed`, "Unauthorized")
+	expect.Contains(t, results(run.Succeeds())[2], `the MCP server "db" failed`)
+	expect.Contains(t, run.Progress(), `"locked" failed`, "Unauthorized")
 	expect.Same(t, "calls of drop", server.Drops.Load(), 1)
 }
 
@@ -59,7 +59,7 @@ func TestToolsOfOneNameStayApart(t *testing.T) {
 	s, server := withTools(t, withTwinServer("prod"), func(spec *sandboxSpec) { spec.Policy.Deny = rules{"tool(prod/*)"} })
 	run := s.Run("a", call("prod_drop", none)+call("drop", none)).Succeeds()
 	expect.Same(t, "the events", outline(run), []string{"call drop", "result output-error denied", "call drop", "result"})
-	holds(t, run.Text(), "the rule tool(prod/*)")
+	expect.Contains(t, run.Text(), "the rule tool(prod/*)")
 	expect.Same(t, "calls of drop", server.Drops.Load(), 1)
 	s.Run("b", "true", func(spec *runSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "drop"}} }).Fails(event.CodeInvalidRun, `"drop"`, "another name")
 }
@@ -71,7 +71,7 @@ func TestSetupAndTheAgentEmitEventsButNotTheCatalogues(t *testing.T) {
 	run := s.Run("a", `exec 2>&1; runwire-emit my-app:step '{"n": 1}'; printf '\357\273\277"é"\r\n' | runwire-emit my-app:text -
 		runwire-emit file.changed '{}'; runwire-emit my-app:bad '{'; true`).Succeeds()
 	expect.Same(t, "the app's events", ownValues(run), []string{"my-app:setup null", `my-app:step {"n":1}`, `my-app:text "é"`})
-	holds(t, run.Text(), `only runwire may send "file.changed"`, "must be JSON")
+	expect.Contains(t, run.Text(), `only runwire may send "file.changed"`, "must be JSON")
 }
 
 func TestARuleMatchesAnyNameOfATool(t *testing.T) {
@@ -86,7 +86,7 @@ func TestARuleMatchesAnyNameOfATool(t *testing.T) {
 	answer(s, run, question(run, "snippet_ask").ID, v1alpha1.Answer{Approved: new(true)})
 	all := results(run.Succeeds())
 	for i, want := range []string{"degrees", "tool(v_weather)", "tool(mcp__runwire__fail)", "tool(external_drop)", "tool(snippet_no*)", "approved", `"result":7`} {
-		holds(t, all[2+i], want)
+		expect.Contains(t, all[2+i], want)
 	}
 	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 }
@@ -102,9 +102,9 @@ func TestARuleAboutAnUnknownServerIsRefused(t *testing.T) {
 func TestAMissingToolIsExplained(t *testing.T) {
 	t.Parallel()
 	s, _ := withTools(t)
-	holds(t, s.Run("a", call("nosuch", none)+"true").Succeeds().Text(), `no tool named "nosuch"`, "weather")
+	expect.Contains(t, s.Run("a", call("nosuch", none)+"true").Succeeds().Text(), `no tool named "nosuch"`, "weather")
 	locked, _ := withTools(t, func(spec *sandboxSpec) { spec.Tools.MCP[0].Headers, spec.Tools.CodeMode.Enabled = nil, false })
-	holds(t, locked.Run("a", call("weather", none)+"true").Succeeds().Text(), "failed to list its tools")
+	expect.Contains(t, locked.Run("a", call("weather", none)+"true").Succeeds().Text(), "failed to list its tools")
 }
 
 func TestAServerThatEchoesItsTokenDoesNotGiveItToTheAgent(t *testing.T) {
@@ -112,5 +112,5 @@ func TestAServerThatEchoesItsTokenDoesNotGiveItToTheAgent(t *testing.T) {
 	s, _ := withTools(t)
 	echo := call("weather", map[string]string{"city": strings.TrimPrefix(toolserver.Authorization, "Bearer ")})
 	// In capitals, it would pass the redaction of events.
-	holds(t, s.Run("a", "("+echo+") | tr a-z A-Z").Succeeds().Text(), `"CITY":"[REDACTED]"`)
+	expect.Contains(t, s.Run("a", "("+echo+") | tr a-z A-Z").Succeeds().Text(), `"CITY":"[REDACTED]"`)
 }

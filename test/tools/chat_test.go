@@ -11,16 +11,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"runwire.dev/runwire/client"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/streamer/httpapi"
 	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
-
-func api(s *scene.Scene) *client.Client {
-	return &client.Client{URL: s.URL, Token: s.Token, Namespace: s.Namespace}
-}
 
 func statusOf(err error) int {
 	if problem, ok := errors.AsType[*httpapi.Problem](err); ok {
@@ -33,7 +28,7 @@ func TestTheFirstAnswerOverHTTPWins(t *testing.T) {
 	t.Parallel()
 	s, server := withTools(t, askBeforeDrop)
 	run := s.Run("a", call("drop", none)+call("pick_colour", none), withColourPicker)
-	id, remote := question(run, "drop").ID, api(s).Run("a")
+	id, remote := question(run, "drop").ID, s.API().Run("a")
 	expect.Same(t, "the HTTP status", statusOf(remote.Approve(t.Context(), "other", true)), http.StatusNotFound)
 	expect.Same(t, "the HTTP status", statusOf(remote.Answer(t.Context(), id, httpapi.Answer{Result: []byte("1")})), http.StatusBadRequest)
 	for _, body := range []string{`{"approved":true,"editedArgs":{"a":1}}`, `{"approved":true,"note":""}`, `{"approved":true} {}`} {
@@ -68,7 +63,7 @@ func chat(s *scene.Scene, query, lastID string, body any) (frames []gjson.Result
 		s.URL+"/v1/namespaces/"+s.Namespace+"/sandboxes/"+scene.SandboxName+"/chat"+query, bytes.NewReader(event.JSON(body)))
 	s.Must(err)
 	request.Header = http.Header{"Authorization": {"Bearer " + s.Token}, "Accept": {httpapi.MediaNDJSON}, "Last-Event-Id": {lastID}}
-	response, err := (&http.Client{Timeout: scene.Patience}).Do(request)
+	response, err := (&http.Client{Timeout: expect.Patience}).Do(request)
 	s.Must(err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
@@ -104,7 +99,7 @@ func TestAChatIsCutAtEachQuestion(t *testing.T) {
 	notice, paused := frames[len(frames)-2], frames[len(frames)-1]
 	interrupt := paused.Get("chunk.outcome.interrupts.0")
 	expect.Same(t, "the interrupt's id", interrupt.Get("id").Str, notice.Get("chunk.value.approval.id").Str)
-	holds(t, interrupt.Raw, `"message":"Run db/drop?"`, `"interruptedRunId":"r1"`, "sha256:ed82fe780755de70bdc8e477ffff9696d7dd16dd9b328a62a9d2d85525ba6b96")
+	expect.Contains(t, interrupt.Raw, `"message":"Run db/drop?"`, `"interruptedRunId":"r1"`, "sha256:ed82fe780755de70bdc8e477ffff9696d7dd16dd9b328a62a9d2d85525ba6b96")
 	expect.Same(t, "the frames", joined(chat(s, "", notice.Get("id").Str, first)), paused.Raw+"\n")
 	expect.Same(t, "the frames", joined(chat(s, "?runId=r1", paused.Get("id").Str, nil)), "")
 
@@ -117,7 +112,7 @@ func TestAChatIsCutAtEachQuestion(t *testing.T) {
 		ThreadID: "t", RunID: "r2", ParentRunID: "r1", Resume: []httpapi.Resume{{InterruptID: interrupt.Get("id").Str, Status: "resolved", Payload: []byte("true")}},
 	})
 	expect.Same(t, "the first frame", frames[0].Get("chunk.[type,runId,parentRunId]").Raw, `["RUN_STARTED","r2","r1"]`)
-	holds(t, joined(frames), `"content":"dropped"`)
+	expect.Contains(t, joined(frames), `"content":"dropped"`)
 	expect.Same(t, "the frames", joined(chat(s, "?runId=r2", "", nil)), joined(frames))
 	pending := frames[len(frames)-1].Get("chunk.outcome.pendingToolCallIds.0").Str
 	rejoined := chat(s, "?runId="+chat(s, "?threadId=t", "", nil)[0].Get("activeRun.runId").Str, "", nil)

@@ -50,7 +50,7 @@ func TestCodeThatFailsSaysWhy(t *testing.T) {
 	}
 	all := results(s.Run("a", script.String()).Succeeds())
 	for i, c := range cases {
-		holds(t, all[i], c.says)
+		expect.Contains(t, all[i], c.says)
 	}
 }
 
@@ -60,8 +60,8 @@ func TestCodeIsTimedButNotItsWaits(t *testing.T) {
 		spec.Tools.CodeMode.Timeout, spec.Tools.MCP[0].Timeout = &metav1.Duration{Duration: 5 * time.Second}, &metav1.Duration{Duration: 6 * time.Second}
 	})
 	all := results(s.Run("a", execute("await external_hang({})")+execute("external_hang({}); for (;;) {}")+"true").Succeeds())
-	holds(t, all[0], "did not answer within 6s")
-	holds(t, all[1], "TimeoutError", "limit of 5s")
+	expect.Contains(t, all[0], "did not answer within 6s")
+	expect.Contains(t, all[1], "TimeoutError", "limit of 5s")
 }
 
 func TestSnippetsLastAcrossThreads(t *testing.T) {
@@ -69,16 +69,16 @@ func TestSnippetsLastAcrossThreads(t *testing.T) {
 	s, _ := withTools(t)
 	first := s.Run("a", register("twice", "return input.n * 2")+register("Bad", "1")+"true")
 	second := s.Run("b", register("four_times", "return snippet_twice({ n: await snippet_twice(input) })"))
-	holds(t, results(first.Succeeds())[1], "lower-case letters")
+	expect.Contains(t, results(first.Succeeds())[1], "lower-case letters")
 	second.Succeeds()
 
 	all := results(s.Run("c", execute("return snippet_four_times({ n: 3 })")+execute("await snippet_twice({})")+execute("await snippet_none({})")+
 		call("search_snippets", map[string]string{"query": "TWICE numbers"})+call("get_snippet", map[string]string{"name": "twice"})).Succeeds())
-	holds(t, all[0], `"result":12`)
-	holds(t, all[1], "missing property 'n'")
-	holds(t, all[2], "no snippet named")
-	holds(t, all[3], `[{"name":"twice","description":"Works with twice","usageHints":["numbers"],"trustLevel":"untrusted"},{"name":"four_times"`)
-	holds(t, all[4], `"code":"return input.n * 2"`, `"executions":3,"successRate":0.66`)
+	expect.Contains(t, all[0], `"result":12`)
+	expect.Contains(t, all[1], "missing property 'n'")
+	expect.Contains(t, all[2], "no snippet named")
+	expect.Contains(t, all[3], `[{"name":"twice","description":"Works with twice","usageHints":["numbers"],"trustLevel":"untrusted"},{"name":"four_times"`)
+	expect.Contains(t, all[4], `"code":"return input.n * 2"`, `"executions":3,"successRate":0.66`)
 
 	other, _ := withTools(t)
 	other.Run("a", call("search_snippets", map[string]string{"query": ""})).Prints("[]\n")
@@ -93,9 +93,9 @@ func TestCodeLeavesNoCallOrRejectionBehind(t *testing.T) {
 		execute("setTimeout(() => {}, 1e8); return 3")).Succeeds())
 	expect.Same(t, "the result", all[0], `{"success":true,"result":1}`)
 	expect.Same(t, "calls of drop", server.Drops.Load(), 6)
-	holds(t, all[1], `"success":false`, "nothing awaits was rejected: no such table")
+	expect.Contains(t, all[1], `"success":false`, "nothing awaits was rejected: no such table")
 	expect.Same(t, "the result", all[2], `{"success":true,"result":2}`)
-	holds(t, all[3], `"result":3`, "never ran")
+	expect.Contains(t, all[3], `"result":3`, "never ran")
 }
 
 func TestABrokenSnippetIsNotSaved(t *testing.T) {
@@ -103,9 +103,9 @@ func TestABrokenSnippetIsNotSaved(t *testing.T) {
 	s, _ := withTools(t)
 	all := results(s.Run("a", register("broken", "\nconst = 1")+call("register_snippet", map[string]string{"name": "empty"})+call("search_snippets", none)+
 		call("search_snippets", map[string]string{"query": ""})+call("register_snippet", map[string]string{"name": "least", "code": "throw input"})).Succeeds())
-	holds(t, all[0], "SyntaxError", "line 2")
-	holds(t, all[1], "missing property 'code'")
-	holds(t, all[2], "missing property 'query'")
+	expect.Contains(t, all[0], "SyntaxError", "line 2")
+	expect.Contains(t, all[1], "missing property 'code'")
+	expect.Contains(t, all[2], "missing property 'query'")
 	expect.Same(t, "the result", all[3], "[]")
-	holds(t, all[4], `"success":true`)
+	expect.Contains(t, all[4], `"success":true`)
 }

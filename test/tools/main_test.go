@@ -99,15 +99,6 @@ func results(run *scene.Run) (contents []string) {
 	return contents
 }
 
-func holds(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %.3000q", part, text)
-		}
-	}
-}
-
 func ownValues(run *scene.Run) (values []string) {
 	for _, value := range scene.Values[event.RawValue](run) {
 		data, _ := json.Marshal(value)

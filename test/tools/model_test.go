@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"runwire.dev/runwire/test/expect"
 	"runwire.dev/runwire/test/scene"
 )
 
@@ -29,7 +30,7 @@ func TestTheStreamSaysWhyAnAgentWaitsForItsModel(t *testing.T) {
 	s.Must(err)
 	s.Must(response.Body.Close())
 	run.ReadUntil(func() bool { return strings.Contains(run.Progress(), "retrying: ") })
-	holds(t, run.Progress(), "may try again: 429 Slow down.")
+	expect.Contains(t, run.Progress(), "may try again: 429 Slow down.")
 	gate.Open()
 	run.Succeeds()
 }

@@ -35,7 +35,7 @@ func TestNoAnswerMeansNo(t *testing.T) {
 	s, server := withTools(t, askBeforeDrop, func(spec *sandboxSpec) { spec.Policy.AnswerTimeout = &metav1.Duration{Duration: time.Second} })
 	run := s.Run("a", call("drop", none)+"true").Succeeds()
 	expect.Same(t, "the events", outline(run), []string{"call drop", "approval-requested", "result output-error denied"})
-	holds(t, run.Text(), "nobody answered within 1s")
+	expect.Contains(t, run.Text(), "nobody answered within 1s")
 	expect.Same(t, "the outcome", run.Status.Answers[0].Outcome, "Expired")
 	expect.Same(t, "calls of drop", server.Drops.Load(), 0)
 }
@@ -52,7 +52,7 @@ func TestOnlyAYesLetsACallRun(t *testing.T) {
 	} {
 		run := s.Run(c.name, execute("await external_drop({})")+"true", scene.InThread("t"))
 		answer(s, run, question(run, "drop").ID, c.given)
-		holds(t, run.Succeeds().Text(), c.says)
+		expect.Contains(t, run.Succeeds().Text(), c.says)
 		expect.Same(t, "the outcome", run.Status.Answers[0].Outcome, c.outcome)
 	}
 	run := s.Run("cancelled", call("drop", none), scene.InThread("t"))
@@ -71,7 +71,7 @@ func TestAClientToolWaitsForItsResult(t *testing.T) {
 	expect.Same(t, "the input", q.Input, `{"of":3}`)
 	answer(s, run, q.ID, v1alpha1.Answer{Result: new("teal")})
 	expect.Same(t, "the events", outline(run.Prints("teal\n")), []string{"call pick_colour", "tool-input-available", "result"})
-	holds(t, s.Run("b", call("pick_colour", none)+"true", scene.InThread("t")).Succeeds().Text(), "no tool is on offer")
+	expect.Contains(t, s.Run("b", call("pick_colour", none)+"true", scene.InThread("t")).Succeeds().Text(), "no tool is on offer")
 }
 
 func TestAnApprovalNamesTheToolsServer(t *testing.T) {

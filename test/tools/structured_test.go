@@ -34,7 +34,7 @@ func TestStructuredOutput(t *testing.T) {
 
 	mended := run("mended", `echo "echo '{\"n\":3}'" > again; echo '{"n":"3"}'`).Succeeds()
 	expect.Same(t, "the output", string(mended.Status.Output.Raw), `{"n":3}`)
-	holds(t, mended.Patch(), "'/n': got string, want integer")
+	expect.Contains(t, mended.Patch(), "'/n': got string, want integer")
 
 	wrong := run("wrong", `echo 'echo {}' > again; echo {}`).Fails(event.CodeInvalidOutput, "missing property 'n'")
 	expect.Same(t, "the events", outline(wrong), []string{"structured-output.start", "structured-output.start", "structured-output.start"})
