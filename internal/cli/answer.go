@@ -38,7 +38,7 @@ func (a *app) answerCommand() *cobra.Command {
 			}
 			switch err := run.Answer(cmd.Context(), args[1], answer); {
 			case statusOf(err) == http.StatusNotFound:
-				return noSuchQuestion(cmd.Context(), run, args[1])
+				return a.noSuchQuestion(cmd.Context(), run, args[1])
 			case statusOf(err) == http.StatusBadRequest && hasVerdict:
 				return fmt.Errorf("%s is a call of your own tool; give --result TEXT or --error TEXT", args[1])
 			case statusOf(err) == http.StatusBadRequest:
@@ -57,7 +57,7 @@ func (a *app) answerCommand() *cobra.Command {
 }
 
 // noSuchQuestion says what the run does wait for, unless it is the run that is missing.
-func noSuchQuestion(ctx context.Context, run *client.Run, id string) error {
+func (a *app) noSuchQuestion(ctx context.Context, run *client.Run, id string) error {
 	var waiting questions
 	for entry, err := range run.StoredEntries(ctx, 0) {
 		if err != nil {
@@ -67,7 +67,7 @@ func noSuchQuestion(ctx context.Context, run *client.Run, id string) error {
 	}
 	lines := []string{fmt.Sprintf("run %s has no question with the id %q", run.Name, id)}
 	for _, open := range waiting.open {
-		lines = append(lines, fmt.Sprintf("%s waits. %s", terminal.OneLine(open.tool), open.howToAnswer(run)))
+		lines = append(append(lines, terminal.OneLine(open.tool)+" waits."), a.howToAnswer(run.Name, open)...)
 	}
 	return errors.New(strings.Join(lines, "\n"))
 }

@@ -19,7 +19,7 @@ func (a *app) cancelCommand() *cobra.Command {
 			if err := run.Cancel(cmd.Context()); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Asked run %s to stop.\n", run.Name)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Asked run %s to stop, unless it has ended.\n", run.Name)
 			return err
 		}),
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"time"
 
@@ -96,7 +97,11 @@ func (a *app) withClient(run func(cmd *cobra.Command, api *client.Client, args [
 		}
 		api := connection.Client()
 		api.RetryFor = firstContactLimit
-		return run(cmd, api, args)
+		err = run(cmd, api, args)
+		if statusOf(err) == http.StatusUnauthorized && connection.LacksToken {
+			return errors.New("the streamer needs a token; give --token, or set " + connect.TokenVariable)
+		}
+		return err
 	}
 }
 

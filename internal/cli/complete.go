@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"runwire.dev/runwire/api/v1alpha1"
+	"runwire.dev/runwire/client"
 )
 
 const completionLimit = 3 * time.Second
@@ -21,6 +23,8 @@ var (
 	sandboxKind   = v1alpha1.GroupVersion.WithResource("sandboxes")
 	runKind       = v1alpha1.GroupVersion.WithResource("agentruns")
 	namespaceKind = corev1.SchemeGroupVersion.WithResource("namespaces")
+
+	plainWord = regexp.MustCompile(`^\w[\w./-]*$`)
 )
 
 // completeFirst offers names for the first argument, and nothing for the others.
@@ -57,6 +61,33 @@ func (a *app) completeNames(kind schema.GroupVersionResource) cobra.CompletionFu
 		}
 		return names, directive
 	}
+}
+
+func (a *app) completeSandboxAndThread(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 1 {
+		return a.completeThreads(cmd, args, typed)
+	}
+	return a.completeFirst(sandboxKind)(cmd, args, typed)
+}
+
+// completeThreads offers the latest threads of the Sandbox that is the first argument.
+func (a *app) completeThreads(cmd *cobra.Command, args []string, _ string) (ids []string, directive cobra.ShellCompDirective) {
+	directive = cobra.ShellCompDirectiveNoFileComp
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionLimit)
+	defer cancel()
+	connection, err := a.connect(ctx)
+	if err != nil || len(args) == 0 {
+		return nil, directive
+	}
+	if list, err := connection.Client().Threads(ctx, args[0], nil, client.Paging{}); err == nil {
+		for _, thread := range list.Threads {
+			// An id is any text, and a shell's completion script may expand what it is given.
+			if plainWord.MatchString(thread.ID) {
+				ids = append(ids, thread.ID)
+			}
+		}
+	}
+	return ids, directive
 }
 
 func (a *app) completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -38,7 +38,7 @@ func (a *app) diffCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("the patch is incomplete: %w", err)
 			} else if patch.Omitted > 0 {
-				return fmt.Errorf("the patch leaves out %d of the changed files; runwire logs %s names them", patch.Omitted, run.Name)
+				return fmt.Errorf("the patch leaves out %d of the changed files; %s names them", patch.Omitted, a.commandLine("logs", run.Name))
 			}
 			return nil
 		}),

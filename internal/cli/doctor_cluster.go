@@ -105,7 +105,9 @@ func (c *cluster) examinePods(ctx context.Context, namespace string) {
 				c.check("Pod "+pod.Name, podTrouble(&pod), "it is ready")
 			}
 		}
-		if !found {
+		if !found && component == "nats" {
+			c.add("Pod runwire-nats", skipped, "there is none, as is right with a NATS of your own")
+		} else if !found {
 			c.add("Pod runwire-"+component, failed, "there is none; see kubectl -n %s get deployments,statefulsets,events", namespace)
 		}
 	}

@@ -20,16 +20,9 @@ type question struct {
 	isApproval       bool
 }
 
-func (q question) howToAnswer(run *client.Run) string {
-	answer := "--result TEXT"
-	if q.isApproval {
-		answer = "yes|no"
-	}
-	return fmt.Sprintf("To answer: runwire answer %s %s %s", run.Name, terminal.OneLine(q.id), answer)
-}
-
 // questions follows which of a run's questions are open, and puts its approvals to the user.
 type questions struct {
+	app     *app
 	run     *client.Run
 	printer *terminal.Printer
 	// keyboard is nil when there is nobody to ask.
@@ -75,7 +68,9 @@ func (q *questions) due() <-chan time.Time {
 // explain says how to answer the open questions with another command.
 func (q *questions) explain() {
 	for _, open := range q.open {
-		q.printer.Note(open.howToAnswer(q.run))
+		for _, line := range q.app.howToAnswer(q.run.Name, open) {
+			q.printer.Note(line)
+		}
 	}
 	q.open = nil
 }

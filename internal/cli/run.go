@@ -54,7 +54,7 @@ The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancell
 				return err
 			}
 			if detach {
-				return goesOn(run, a.printStarted(cmd, run))
+				return a.goesOn(run, a.printStarted(cmd, run))
 			}
 			return (&watch{app: a, cmd: cmd, api: api, run: run, follow: true, owned: true, signals: signals}).show()
 		}),
@@ -64,10 +64,11 @@ The exit code is 0 if the run succeeded, 2 if it failed, and 3 if it was cancell
 	flags.StringVar(&request.PushBranch, "push", "", "commit the work of a successful run, and push it to this branch")
 	flags.StringVar(&request.Model, "model", "", "a model in place of the Sandbox's")
 	flags.StringVar(&request.Ref, "ref", "", "the branch, tag or commit to start the thread on")
-	flags.StringVar(&request.ForkFrom, "fork-from", "", "a finished run, whose files and session the thread starts from")
+	flags.StringVar(&request.ForkFrom, "fork-from", "", "a run, once it has finished, whose files and session the thread starts from")
 	flags.StringToStringVarP(&request.Labels, "label", "l", nil, "labels for the run, as NAME=VALUE")
 	flags.StringArrayVar(&attachments, "attach", nil, "an image or a document to go with the prompt; may be repeated")
 	flags.BoolVarP(&detach, "detach", "d", false, "print the run's name, and do not wait")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("thread", a.completeThreads))
 	a.addOutputFlag(cmd)
 	return cmd
 }
@@ -85,9 +86,9 @@ func (a *app) printStarted(cmd *cobra.Command, run *client.Run) error {
 }
 
 // goesOn adds to an error that the run which was started here has not been stopped.
-func goesOn(run *client.Run, err error) error {
+func (a *app) goesOn(run *client.Run, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w\nThe run may go on. To stop it: runwire cancel %s", err, run.Name)
+	return fmt.Errorf("%w\nThe run may go on. To stop it: %s", err, a.commandLine("cancel", run.Name))
 }

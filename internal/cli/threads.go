@@ -27,7 +27,7 @@ func (a *app) threadsCommand() *cobra.Command {
 		Use:               "threads SANDBOX [THREAD]",
 		Short:             "List a Sandbox's threads, or one thread's runs",
 		Args:              takes(1, 2),
-		ValidArgsFunction: a.completeFirst(sandboxKind),
+		ValidArgsFunction: a.completeSandboxAndThread,
 		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
 			if len(args) == 1 {
 				return a.listThreads(cmd, api, args[0], labels)

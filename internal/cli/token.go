@@ -32,10 +32,10 @@ func (a *app) tokenCommand() *cobra.Command {
 			}
 			return takes(2, 2)(cmd, args)
 		},
-		ValidArgsFunction: a.completeFirst(sandboxKind),
+		ValidArgsFunction: a.completeSandboxAndThread,
 		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
-			if request.TTLSeconds = int64(life.Seconds()); request.TTLSeconds < 1 {
-				return errors.New("--duration must be at least 1s")
+			if request.TTLSeconds = int64(life.Seconds()); request.TTLSeconds < 1 || request.TTLSeconds > httpapi.MaxTokenSeconds {
+				return errors.New("--duration must be from 1s to 24h")
 			}
 			// One who may make the token need not have the right to list, so only a clear "none" counts.
 			if nats {

@@ -14,7 +14,7 @@ func (a *app) transcriptCommand() *cobra.Command {
 		Use:               "transcript SANDBOX THREAD",
 		Short:             "Show a thread's messages, how each run ended, and the changed files",
 		Args:              takes(2, 2),
-		ValidArgsFunction: a.completeFirst(sandboxKind),
+		ValidArgsFunction: a.completeSandboxAndThread,
 		RunE: a.withClient(func(cmd *cobra.Command, api *client.Client, args []string) error {
 			// Runs come first, so that none is shown as ended without its last messages.
 			runs, err := allRuns(cmd.Context(), api, args[0], args[1])

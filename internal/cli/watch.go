@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,9 @@ import (
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/terminal"
 )
+
+// silencePatience is how long a run may have no event before that is worth telling.
+const silencePatience = 5 * time.Second
 
 // watch shows one run.
 type watch struct {
@@ -42,7 +46,7 @@ func (w *watch) show() error {
 	if w.json {
 		w.printer = terminal.NewPrinter(w.cmd.ErrOrStderr(), false)
 	}
-	waiting := &questions{run: w.run, printer: w.printer, live: w.follow}
+	waiting := &questions{app: w.app, run: w.run, printer: w.printer, live: w.follow}
 	if w.attended() {
 		if keyboard, err := terminal.OpenKeyboard(); err == nil {
 			defer keyboard.Close()
@@ -56,10 +60,14 @@ func (w *watch) show() error {
 		defer context.AfterFunc(unwanted, func() { cancelled <- w.run.Cancel(w.signals.overdue) })()
 	}
 	var leave <-chan struct{}
+	var silence <-chan time.Time
+	if w.follow {
+		silence = time.After(silencePatience)
+	}
 	for {
 		select {
 		case d, more := <-deliveries:
-			if !more {
+			if silence = nil; !more {
 				waiting.explain()
 				return w.printer.Err()
 			} else if d.err != nil {
@@ -80,6 +88,8 @@ func (w *watch) show() error {
 				waiting.open = nil
 				w.cmd.PrintErrf("Cancelling run %s, as its output is lost: %v\n", w.run.Name, w.unwritten)
 			}
+		case <-silence:
+			w.cmd.PrintErrf("Run %s has no events yet, so the controller or NATS may be away. To find out: %s\n", w.run.Name, w.commandLine("doctor"))
 		case <-waiting.due():
 			waiting.poll(ctx)
 		case <-interrupted:
@@ -103,7 +113,7 @@ func (w *watch) show() error {
 
 func (w *watch) leaving(err error) error {
 	if w.owned {
-		return goesOn(w.run, err)
+		return w.goesOn(w.run, err)
 	}
 	return err
 }

@@ -53,6 +53,8 @@ type Connection struct {
 	SystemNamespace string
 	// Anonymous adds no credentials, and SignedIn adds the user's.
 	Anonymous, SignedIn http.RoundTripper
+	// LacksToken is set if the user named a streamer, and gave no token for it.
+	LacksToken bool
 }
 
 // Resolve reads the environment and the kubeconfig, and makes no request.
@@ -110,7 +112,7 @@ func Direct(server, token, namespace string) (*Connection, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, fmt.Errorf("%q is not the URL of a streamer, such as https://runwire.example.com", server)
 	}
-	c := &Connection{URL: address, Namespace: namespace, Anonymous: http.DefaultTransport, SignedIn: http.DefaultTransport}
+	c := &Connection{URL: address, Namespace: namespace, Anonymous: http.DefaultTransport, SignedIn: http.DefaultTransport, LacksToken: token == ""}
 	if token != "" {
 		c.SignedIn = transport.NewBearerAuthRoundTripper(token, c.Anonymous)
 	}

@@ -186,6 +186,13 @@ func (p *Printer) custom(e *event.Custom) {
 func (p *Printer) hunks(diff string) {
 	if _, hunks, found := strings.Cut(diff, "\n@@"); found {
 		p.block("@@"+hunks, maxDiffLines, diffStyle)
+	} else if strings.Contains(diff, "\nGIT binary patch\n") {
+		p.result("binary", false)
+	} else {
+		// What is left is a change of mode, or says why the content is not shown.
+		_, rest, _ := strings.Cut(diff, "\n")
+		rest, _, _ = strings.Cut(rest, "index ")
+		p.result(rest, false)
 	}
 }
 

@@ -2,6 +2,9 @@ package httpapi
 
 import "time"
 
+// MaxTokenSeconds is the longest that a token lasts.
+const MaxTokenSeconds = 24 * 60 * 60
+
 // TokenKind is what a token opens.
 type TokenKind string
 

@@ -63,8 +63,8 @@ func TestAnswer(t *testing.T) {
 	run := u.Run("a", drop+"runwire-tool pick '{}'", func(spec *v1alpha1.AgentRunSpec) { spec.Tools = []v1alpha1.ClientTool{{Name: "pick"}} })
 	id := run.Shows(v1alpha1.ReasonWaiting, "drop").Status.Questions[0].ID
 	u.Eventually("the log to have the question", func() bool { return strings.Contains(u.runs(`rw logs a`), "? db/drop needs approval ("+id+")") })
-	u.has(u.runs(`rw logs a`), "runwire answer a "+id+" yes|no")
-	u.has(u.exits(1, `rw answer a other yes`), `no question with the id "other"`, "drop waits. To answer: runwire answer a "+id+" yes|no")
+	u.has(u.runs(`rw logs a`), "To allow it: runwire answer a "+id+" yes -n "+u.Namespace+"\n", "To refuse it: runwire answer a "+id+" no -n "+u.Namespace+"\n")
+	u.has(u.exits(1, `rw answer a other yes`), `no question with the id "other"`, "drop waits.\nTo allow it: runwire answer a "+id+" yes")
 	u.has(u.exits(1, `rw answer a "$1" --result done`, id), "is an approval; give yes or no")
 	u.has(u.exits(1, `rw answer a "$1"`, id), "give one of")
 	u.has(u.exits(1, `rw answer a "$1" maybe`, id), "neither yes nor no")

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,7 +39,7 @@ func TestWaysToFindTheStreamer(t *testing.T) {
 	} {
 		u.has(u.runs("unset KUBECONFIG; "+script, runwire.Dir, runwire.URL, runwire.Token+"\r\n"), "No threads")
 	}
-	u.has(u.exits(1, `rw threads app --server "$1"`, runwire.URL), "Send a Kubernetes token")
+	u.has(u.exits(1, `rw threads app --server "$1"`, runwire.URL), "give --token")
 	u.has(u.exits(1, `rm .runwire; cp "$KUBECONFIG" copy; KUBECONFIG=copy rw threads app`), "runwire is not installed")
 	// A dev.json with no process behind it could have come with a repository.
 	u.has(u.exits(1, `mkdir .runwire; cp "$1"/dev.* .runwire; KUBECONFIG= rw threads app`, runwire.Dir), "no cluster to ask")
@@ -106,6 +107,19 @@ func TestAsAKubectlPlugin(t *testing.T) {
 	u.has(u.runs(`kubectl-runwire run --help`), "kubectl runwire run SANDBOX")
 	u.has(u.runs(`kubectl_complete-runwire run -n "$NAMESPACE" ""`), "app\n:4\n")
 	u.has(u.runs(`runwire __complete logs -n ""`), u.Namespace+"\n")
+	u.runs(`rw run app true -t docs; rw run app true -t '$(id)'`)
+	u.has("\n"+u.runs(`runwire __complete transcript -n "$NAMESPACE" app ""`), "\ndocs\n:4\n")
+}
+
+func TestRunSaysWhenNoControllerTakesItUp(t *testing.T) {
+	u := newLoneUser(t)
+	u.Sandbox()
+	u.Must(u.StopController())
+	start := sync.OnceFunc(u.StartController)
+	defer start()
+	session := u.atTerminal("run", "app", "true").shows("runwire doctor -n " + u.Namespace)
+	start()
+	session.exits(0)
 }
 
 func TestDoctor(t *testing.T) {

@@ -45,6 +45,11 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	t.Parallel()
+	return newLoneUser(t)
+}
+
+// newLoneUser is for a test that stops the controller.
+func newLoneUser(t *testing.T) *user {
 	u := &user{Scene: scene.New(t, &runwire), dir: t.TempDir()}
 	tools := t.TempDir()
 	u.env = []string{

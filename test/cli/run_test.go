@@ -27,7 +27,7 @@ func TestAThreadFromPromptToPatch(t *testing.T) {
 	first := u.runs(`rw run app --thread "$1" -l team=docs 'echo "**one**"; printf "a\r\n\033[2J\377" > a.txt'`, thread)
 	u.has(first, "\n**one**\n", "± a.txt (created)", "✓ Succeeded")
 	output := u.runs(`echo 'echo two; echo b > b.txt' | rw run app -t "$1"`, thread)
-	u.has(output, "± a.txt\n± b.txt\n  │ @@ -0,0 +1 @@\n  │ +b\n", "files changed: 2")
+	u.has(output, "± a.txt\n  │ binary\n± b.txt\n  │ @@ -0,0 +1 @@\n  │ +b\n", "files changed: 2")
 	second := runName.FindStringSubmatch(output)[1]
 
 	u.runs(`git clone -q "$2" clone; cd clone; rw diff "agentrun.runwire.dev/$1" | git apply`, second, repo.Dir)
@@ -79,6 +79,7 @@ func TestBadInput(t *testing.T) {
 		`yes | rw run app`:                    "over 4 MiB",
 		`rw run app hi --attach missing.png`:  "missing.png",
 		`rw run app hi --attach /dev/zero`:    "over 32 MiB",
+		`rw token app t --duration 48h`:       "from 1s to 24h",
 		`rw threads nope`:                     "no Sandbox named nope",
 		`rw token nope t`:                     "no Sandbox named nope",
 		`rw token app t -n nope`:              "Namespace nope has no Sandbox",
@@ -90,7 +91,7 @@ func TestBadInput(t *testing.T) {
 		`rw threads app --context nope`:       "nope",
 		`rw threads app --token nope`:         "does not accept this token",
 		`rw threads app --server example`:     "not the URL",
-		`rw token app t --duration 0s`:        "at least 1s",
+		`rw token app t --duration 0s`:        "from 1s to 24h",
 		`KUBECONFIG=/dev/null rw threads app`: "no cluster to ask",
 	} {
 		u.has(u.exits(1, script), words)
