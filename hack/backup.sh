@@ -14,6 +14,9 @@ if [[ $verb == save ]]; then
   mkdir "$dir"
 else
   [[ -e $dir/complete ]] || { echo "$dir holds no whole backup" >&2; exit 1; }
+  # Their status would speak of runs that the restored data lacks, or has only the start of.
+  [[ -z $(kubectl get agentruns --all-namespaces --output name) ]] ||
+    { echo "first delete the AgentRuns: kubectl delete agentruns --all --all-namespaces" >&2; exit 1; }
   for claim in $claims; do tar --list --file "$dir/$claim.tar" >/dev/null; done
 fi
 
@@ -21,7 +24,7 @@ from_controller() { k get deployment/runwire-controller --output "jsonpath={.spe
 image=$(from_controller 'containers[0].image') pull_secrets=$(from_controller imagePullSecrets)
 security=$(from_controller securityContext) tolerations=$(from_controller tolerations)
 
-trap 'k delete pods --selector runwire.dev/backup; start_again' EXIT
+trap 'k delete pods --selector runwire.dev/backup; start_again; k rollout status deployment/runwire-streamer --timeout 5m' EXIT
 stop "$ours"
 
 for claim in $claims; do

@@ -72,6 +72,8 @@ func TestWrongValuesAreRefused(t *testing.T) {
 		"streamer.replica=1":                        "replica",
 		"streamer.logRetention=7d":                  "logRetention",
 		"nats.replicas=2":                           "replicas",
+		"proxy.secretName=login":                    "proxy.url",
+		"sidecar.resources.requests.memory=lots":    "lots",
 		"proxy.url=http://proxy:3128":               "proxy.egress",
 		"proxy.url=http://user:password@proxy:3128": "proxy.secretName",
 		"nats.external.url=nats://nats:4222":        "nats.external.egress",

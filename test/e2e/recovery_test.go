@@ -42,6 +42,7 @@ func TestABackupRestoresAThreadInAnInstallMadeByGitOps(t *testing.T) {
 		}
 	})
 	n.kubectl("delete", "agentruns,sandboxes,pods", "--all", "--wait=false", "--grace-period=1")
+	mustExecute(t, "", "kubectl", "delete", "agentruns", "--all", "--all-namespaces") // those of earlier tests too
 	uninstall(t)
 	system(t, "delete", "secret/runwire-credentials", "pvc/runwire-nats", "pvc/runwire-streamer")
 	syncAsGitOps(t)

@@ -3,6 +3,8 @@
 {{- fail "proxy.url must hold no login, as agents can read it. Put that in the Secret that proxy.secretName names" }}
 {{- else if and .url (not (regexMatch "^http://[^/ ]+/?$" .url)) }}
 {{- fail "proxy.url must look like http://proxy.example.com:3128" }}
+{{- else if and .secretName (not .url) }}
+{{- fail "proxy.secretName needs proxy.url" }}
 {{- else if and .url (not .egress.to) }}
 {{- fail "proxy.url needs proxy.egress, such as {to: [{ipBlock: {cidr: 10.0.0.8/32}}], ports: [{port: 3128}]}, or no pod could reach it" }}
 {{- end }}
