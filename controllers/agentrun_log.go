@@ -4,22 +4,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/event"
 	"runwire.dev/runwire/internal/control"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/internal/tenant"
 )
 
 // errEvicted means that a deleted run's namespace has gone too, and its name is another's now.
 var errEvicted = errors.New("the run was of an earlier namespace")
 
-// admitNamespace sets up the streams of the run's namespace, and returns when that was made.
-func (p *pass) admitNamespace(ctx context.Context) (time.Time, error) {
+// admitNamespace sets up the streams of the run's namespace, for that namespace alone.
+func (p *pass) admitNamespace(ctx context.Context) (tenant.Tenant, error) {
 	if _, known := p.withStreams.Load(p.id.Namespace); !known {
 		if err := p.Log.EnsureNamespace(ctx, p.id.Namespace, p.Storage); err != nil {
-			return time.Time{}, err
+			return tenant.Tenant{}, err
 		}
 		p.withStreams.Store(p.id.Namespace, true)
 	}
@@ -32,7 +32,7 @@ func (p *pass) admitNamespace(ctx context.Context) (time.Time, error) {
 
 // openLog finds where the run's log stands, and starts it if it is new.
 func (p *pass) openLog(ctx context.Context) error {
-	made, err := p.admitNamespace(ctx)
+	owner, err := p.admitNamespace(ctx)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (p *pass) openLog(ctx context.Context) error {
 	case errors.Is(err, runlog.ErrNoStream):
 		p.withStreams.Delete(p.id.Namespace)
 		p.tenants.Forget()
-	case err == nil && p.gone && p.tail.Number == 0 && p.run.CreationTimestamp.Time.Before(made):
+	case err == nil && p.gone && p.tail.Number == 0 && p.run.CreationTimestamp.Time.Before(owner.Made):
 		return errEvicted
 	}
 	if err == nil {

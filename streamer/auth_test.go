@@ -143,7 +143,7 @@ func TestEveryRouteRefusesAnotherTenantsTokens(t *testing.T) {
 func TestAStreamerOfOneNamespaceServesNoOther(t *testing.T) {
 	t.Parallel()
 	env := startWithRun(t)
-	for namespace, status := range map[string]int{env.Namespace: http.StatusOK, "default": http.StatusNotFound} {
+	for namespace, status := range map[string]int{env.Namespace: http.StatusOK, "default": http.StatusForbidden} {
 		env.Stop()
 		env.Options.Namespace = namespace
 		env.Serve()

@@ -30,6 +30,7 @@ type request struct {
 	*http.Request
 	caller             auth.Caller
 	namespace, sandbox string
+	namespaceUID       string
 }
 
 // guard lets through only callers with the route's verbs, and answers an error as a problem.
@@ -63,14 +64,18 @@ func (s *server) admit(r *http.Request, verbs []auth.Verb) (*request, error) {
 		return nil, err
 	}
 	if s.Namespace != "" && r.PathValue("namespace") != s.Namespace {
-		return nil, httpapi.Problemf(http.StatusNotFound, "This install of runwire serves only the namespace %s.", s.Namespace)
+		return nil, httpapi.Problemf(http.StatusForbidden, "This install of runwire serves only the namespace %s.", s.Namespace)
 	}
 	select {
 	case <-s.ready:
-		return &request{r, caller, r.PathValue("namespace"), r.PathValue("sandbox")}, s.runs.Admit(r.Context(), r.PathValue("namespace"))
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
+	tenant, err := s.runs.Admit(r.Context(), r.PathValue("namespace"))
+	if err == nil && caller.Grant != nil && caller.Grant.NamespaceUID != string(tenant.UID) {
+		err = httpapi.Problemf(http.StatusForbidden, "This token was made for a namespace that has been deleted.")
+	}
+	return &request{r, caller, r.PathValue("namespace"), r.PathValue("sandbox"), string(tenant.UID)}, err
 }
 
 // checkName keeps wildcards and dots out of NATS subjects.
@@ -170,6 +175,8 @@ func writeProblem(w http.ResponseWriter, r *http.Request, err error) {
 	problem, ok := errors.AsType[*httpapi.Problem](err)
 	switch {
 	case ok:
+	case errors.Is(err, runlog.ErrOccupied):
+		problem = httpapi.Problemf(http.StatusConflict, "The namespace cannot be used yet: %v.", runlog.ErrOccupied)
 	case errors.Is(err, runlog.ErrBlobLost):
 		problem = httpapi.Problemf(http.StatusGone, "The stored content is missing or damaged.")
 	default:

@@ -13,10 +13,7 @@ import (
 	"runwire.dev/runwire/streamer/internal/auth"
 )
 
-const (
-	defaultTokenSeconds = 60 * 60
-	maxTokenSeconds     = 24 * 60 * 60
-)
+const defaultTokenSeconds = 60 * 60
 
 func (s *server) issueToken(w http.ResponseWriter, r *request) error {
 	if r.caller.Grant != nil {
@@ -46,8 +43,8 @@ func readTokenRequest(w http.ResponseWriter, r *request) (asked httpapi.TokenReq
 	if err := r.decodeKnown(w, smallBodyBytes, &asked); err != nil {
 		return asked, err
 	}
-	if asked.TTLSeconds = cmp.Or(asked.TTLSeconds, defaultTokenSeconds); asked.TTLSeconds < 1 || asked.TTLSeconds > maxTokenSeconds {
-		return asked, httpapi.Problemf(http.StatusBadRequest, "ttlSeconds must be from 1 to %d.", maxTokenSeconds)
+	if asked.TTLSeconds = cmp.Or(asked.TTLSeconds, defaultTokenSeconds); asked.TTLSeconds < 1 || asked.TTLSeconds > httpapi.MaxTokenSeconds {
+		return asked, httpapi.Problemf(http.StatusBadRequest, "ttlSeconds must be from 1 to %d.", httpapi.MaxTokenSeconds)
 	}
 	if errs := metavalidation.ValidateLabels(asked.Labels, field.NewPath("labels")); len(errs) > 0 {
 		return asked, httpapi.Problemf(http.StatusBadRequest, "%v", errs[0])
@@ -64,7 +61,7 @@ func (s *server) signBrowserToken(r *request, asked httpapi.TokenRequest, token 
 		return httpapi.Problemf(http.StatusBadRequest, "A browser token needs either sandbox and threadId, or run.")
 	}
 	grant := auth.Grant{
-		Namespace: r.namespace, Sandbox: asked.Sandbox, ThreadID: asked.ThreadID, Run: asked.Run,
+		Namespace: r.namespace, NamespaceUID: r.namespaceUID, Sandbox: asked.Sandbox, ThreadID: asked.ThreadID, Run: asked.Run,
 		ReadOnly: asked.ReadOnly, Allow: asked.Allow, Labels: asked.Labels,
 	}
 	if err := r.caller.May(r.Context(), r.namespace, asked.Run, grant.Verbs()...); err != nil {

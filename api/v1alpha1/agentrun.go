@@ -95,8 +95,8 @@ type AgentRunSpec struct {
 	// +kubebuilder:validation:MaxLength=512
 	SessionID string `json:"sessionId,omitempty"`
 
-	// forkFrom names a finished AgentRun of the same Sandbox. This run starts a new thread
-	// from the files and the session that it left.
+	// forkFrom names an AgentRun of the same Sandbox. This run waits for it to finish, and starts
+	// a new thread from the files and the session that it left.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`

@@ -38,5 +38,9 @@ const (
 	AnnotationMessageID = "runwire.dev/message-id"
 )
 
-// AnnotationInherits, on a Namespace, is the UID of an earlier one of its name whose threads it keeps.
-const AnnotationInherits = "runwire.dev/inherits"
+const (
+	// AnnotationInherits, on a Namespace, is the UID of an earlier one of its name whose threads it keeps.
+	AnnotationInherits = "runwire.dev/inherits"
+	// InheritsNone, in place of that UID, deletes them.
+	InheritsNone = "none"
+)

@@ -113,7 +113,7 @@ var sandboxRules = slices.Concat([]rule{
 		each(gitURL, "https://a/b.git", "http://a:8000/b", "ssh://git@a:22/b", "git://a/b", "git@a.com:b/c", "/a b/c", "file:///a"),
 		each(gitURL, "", "a.com/b", "../a", "ext::sh -c a", "ssh://-oProxyCommand=a/b", "https://a/b c")},
 	{"spec.workspace.git.url", "no user or password", each(gitURL, "https://a/@b"), each(gitURL, "https://user:token@a/b", "https://token@a/b")},
-	{"spec.workspace.git.pushPrefix", "needs an https or ssh url",
+	{"spec.workspace.git.pushPrefix", "cannot go with a git:// url",
 		[]string{"workspace: {git: {url: 'https://a/b', pushPrefix: agent/}}"}, []string{"workspace: {git: {url: 'git://a/b', pushPrefix: agent/}}"}},
 	refRule("spec.workspace.git.ref", "workspace: {git: {url: /a, ref: %s}}"),
 	{"spec.pod.labels", "runwire's own", []string{"pod: {labels: {example.com/team: a}}"}, []string{"pod: {labels: {runwire.dev/thread: a}}"}},

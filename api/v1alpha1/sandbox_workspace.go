@@ -25,7 +25,7 @@ type Workspace struct {
 
 // Git is a repository.
 //
-// +kubebuilder:validation:XValidation:rule="!has(self.pushPrefix) || !self.url.startsWith('git://')",fieldPath=".pushPrefix",message="needs an https or ssh url"
+// +kubebuilder:validation:XValidation:rule="!has(self.pushPrefix) || !self.url.startsWith('git://')",fieldPath=".pushPrefix",message="cannot go with a git:// url, which has no login"
 type Git struct {
 	// url is an https://, http://, ssh://, git:// or user@host:path address, with no password
 	// in it. Under runwire dev it may also be an absolute path or a file:// URL.
@@ -45,7 +45,7 @@ type Git struct {
 	SecretName ObjectName `json:"secretName,omitempty"`
 
 	// pushPrefix lets runs push to branches whose names start with it, such as "agent/".
-	// Unset, no run may push.
+	// Unset, no run may push. A git:// url cannot have one.
 	// +optional
 	// +kubebuilder:validation:MaxLength=128
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9._/-]*$`

@@ -152,8 +152,8 @@ spec:
                 type: boolean
               forkFrom:
                 description: |-
-                  forkFrom names a finished AgentRun of the same Sandbox. This run starts a new thread
-                  from the files and the session that it left.
+                  forkFrom names an AgentRun of the same Sandbox. This run waits for it to finish, and starts
+                  a new thread from the files and the session that it left.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string

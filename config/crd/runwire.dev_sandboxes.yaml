@@ -4663,7 +4663,7 @@ spec:
                       pushPrefix:
                         description: |-
                           pushPrefix lets runs push to branches whose names start with it, such as "agent/".
-                          Unset, no run may push.
+                          Unset, no run may push. A git:// url cannot have one.
                         maxLength: 128
                         pattern: ^[A-Za-z0-9_][A-Za-z0-9._/-]*$
                         type: string
@@ -4702,7 +4702,7 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .pushPrefix
-                      message: needs an https or ssh url
+                      message: cannot go with a git:// url, which has no login
                       rule: '!has(self.pushPrefix) || !self.url.startsWith(''git://'')'
                   setup:
                     description: |-

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,11 +23,17 @@ import (
 
 const rememberedWitnesses = 1 << 14
 
+// Tenant is one life of a namespace. It is the zero value for one that does not exist.
+type Tenant struct {
+	UID  types.UID
+	Made time.Time
+}
+
 // Register looks namespaces up.
 type Register struct {
 	namespaces core.NamespaceInterface
-	// admitted has the time that a namespace was made, by the UID of an object that is in it.
-	admitted *lru.Cache[types.UID, time.Time]
+	// admitted has namespaces by the UID of an object that is in it.
+	admitted *lru.Cache[types.UID, Tenant]
 	// admitting holds a mutex for each namespace, so that those who come together ask once.
 	admitting sync.Map
 }
@@ -37,42 +44,45 @@ func NewRegister(config *rest.Config) (*Register, error) {
 	if err != nil {
 		return nil, err
 	}
-	admitted, err := lru.New[types.UID, time.Time](rememberedWitnesses)
+	admitted, err := lru.New[types.UID, Tenant](rememberedWitnesses)
 	return &Register{namespaces: objects.Namespaces(), admitted: admitted}, err
 }
 
-// Admit has moveIn clear the namespace's storage of an earlier owner, and returns when the
-// namespace was made. It does nothing for a namespace that does not exist.
+// Admit has moveIn settle who owns the storage of a namespace, if that exists.
 //
 // A namespace outlasts the objects in it, so once is enough for each witness: the UID of one
 // such object, or empty if none is known.
-func (r *Register) Admit(ctx context.Context, namespace string, witness types.UID, moveIn func(runlog.Owner) error) (time.Time, error) {
-	if made, ok := r.admitted.Get(witness); ok {
-		return made, nil
+func (r *Register) Admit(ctx context.Context, namespace string, witness types.UID, moveIn func(runlog.Owner) error) (Tenant, error) {
+	if known, ok := r.admitted.Get(witness); ok {
+		return known, nil
 	}
 	lock, _ := r.admitting.LoadOrStore(namespace, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
-	if made, ok := r.admitted.Get(witness); ok {
-		return made, nil
+	if known, ok := r.admitted.Get(witness); ok {
+		return known, nil
 	}
 
 	own, err := r.namespaces.Get(ctx, namespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return time.Time{}, nil
+		return Tenant{}, nil
 	} else if err != nil {
-		return time.Time{}, fmt.Errorf("look up the namespace: %w", err)
+		return Tenant{}, fmt.Errorf("look up the namespace: %w", err)
 	}
 	system, err := r.namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
-		return time.Time{}, fmt.Errorf("look up the cluster's identity: %w", err)
+		return Tenant{}, fmt.Errorf("look up the cluster's identity: %w", err)
 	}
-	uid := string(own.UID)
-	err = moveIn(runlog.Owner{Cluster: string(system.UID), UID: uid, Line: cmp.Or(own.Annotations[v1alpha1.AnnotationInherits], uid)})
-	if err == nil && witness != "" {
-		r.admitted.Add(witness, own.CreationTimestamp.Time)
+	owner := runlog.Owner{Cluster: string(system.UID), UID: string(own.UID), Line: string(own.UID)}
+	inherits := strings.TrimSpace(own.Annotations[v1alpha1.AnnotationInherits])
+	if owner.Evicts = inherits == v1alpha1.InheritsNone; !owner.Evicts {
+		owner.Line = cmp.Or(inherits, owner.Line)
 	}
-	return own.CreationTimestamp.Time, err
+	found := Tenant{own.UID, own.CreationTimestamp.Time}
+	if err = moveIn(owner); err == nil && witness != "" {
+		r.admitted.Add(witness, found)
+	}
+	return found, err
 }
 
 // Forget makes each namespace be admitted again.

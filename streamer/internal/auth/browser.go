@@ -19,14 +19,15 @@ var errOutOfScope = httpapi.Problemf(http.StatusForbidden, "This token is for an
 
 // Grant is what a browser token allows: one thread, or one run.
 type Grant struct {
-	Namespace string                 `json:"namespace"`
-	Sandbox   string                 `json:"sandbox,omitempty"`
-	ThreadID  string                 `json:"threadId,omitempty"`
-	Run       string                 `json:"run,omitempty"`
-	RunUID    string                 `json:"runUid,omitempty"`
-	ReadOnly  bool                   `json:"readOnly,omitempty"`
-	Allow     httpapi.AllowedOptions `json:"allow,omitzero"`
-	Labels    map[string]string      `json:"labels,omitempty"`
+	Namespace    string                 `json:"namespace"`
+	NamespaceUID string                 `json:"namespaceUid"`
+	Sandbox      string                 `json:"sandbox,omitempty"`
+	ThreadID     string                 `json:"threadId,omitempty"`
+	Run          string                 `json:"run,omitempty"`
+	RunUID       string                 `json:"runUid,omitempty"`
+	ReadOnly     bool                   `json:"readOnly,omitempty"`
+	Allow        httpapi.AllowedOptions `json:"allow,omitzero"`
+	Labels       map[string]string      `json:"labels,omitempty"`
 }
 
 type claims struct {

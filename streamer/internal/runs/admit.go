@@ -8,16 +8,17 @@ import (
 
 	"runwire.dev/runwire/api/v1alpha1"
 	"runwire.dev/runwire/internal/runlog"
+	"runwire.dev/runwire/internal/tenant"
 )
 
-// Admit must come before any use of a namespace. It removes what an earlier one of its name left.
-func (d *Directory) Admit(ctx context.Context, namespace string) error {
+// Admit must come before any use of a namespace. It keeps what an earlier one of its name left out of reach.
+func (d *Directory) Admit(ctx context.Context, namespace string) (tenant.Tenant, error) {
 	var sandboxes v1alpha1.SandboxList
 	var witness types.UID
 	if d.cache.List(ctx, &sandboxes, client.InNamespace(namespace), client.Limit(1)) == nil && len(sandboxes.Items) > 0 {
 		witness = sandboxes.Items[0].UID
 	}
-	_, err := d.tenants.Admit(ctx, namespace, witness, func(owner runlog.Owner) error {
+	return d.tenants.Admit(ctx, namespace, witness, func(owner runlog.Owner) error {
 		if known, err := d.store.IsOwner(ctx, namespace, owner); known || err != nil {
 			return err
 		}
@@ -27,5 +28,4 @@ func (d *Directory) Admit(ctx context.Context, namespace string) error {
 		}
 		return d.store.MoveIn(ctx, namespace, owner)
 	})
-	return err
 }

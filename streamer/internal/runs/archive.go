@@ -26,7 +26,7 @@ const (
 func (d *Directory) Archive(ctx context.Context) {
 	d.log.ConsumeEnded(ctx, func(ctx context.Context, run runlog.Run) error {
 		var record *store.Record
-		err := d.Admit(ctx, run.Namespace)
+		_, err := d.Admit(ctx, run.Namespace)
 		if err == nil {
 			record, err = d.settle(ctx, run)
 		}

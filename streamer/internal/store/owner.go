@@ -15,7 +15,7 @@ func (s *Store) IsOwner(ctx context.Context, namespace string, owner runlog.Owne
 	return count > 0, err
 }
 
-// MoveIn records a namespace's owner, and removes the transcripts of an earlier one that it evicts.
+// MoveIn records a namespace's owner, and removes an earlier one's transcripts if [runlog.Owner.MustClear] says so.
 func (s *Store) MoveIn(ctx context.Context, namespace string, owner runlog.Owner) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		// The idle update locks the row, and returns it as it was.
@@ -24,7 +24,14 @@ func (s *Store) MoveIn(ctx context.Context, namespace string, owner runlog.Owner
 			INSERT INTO owners (namespace, cluster, uid, line) VALUES ($1, '', '', '')
 			ON CONFLICT (namespace) DO UPDATE SET uid = owners.uid RETURNING cluster, uid, line`,
 			namespace).Scan(&earlier.Cluster, &earlier.UID, &earlier.Line)
-		if err == nil && owner.Evicts(earlier) {
+		var hasData, mustClear bool
+		if err == nil {
+			err = tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM threads WHERE namespace = $1)`, namespace).Scan(&hasData)
+		}
+		if err == nil {
+			mustClear, err = owner.MustClear(namespace, earlier, hasData)
+		}
+		if mustClear {
 			const where = ` WHERE namespace = $1`
 			err = execAll(ctx, tx, append(contentDeletions(where), `DELETE FROM runs`+where), namespace)
 		}

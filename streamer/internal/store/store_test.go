@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -182,8 +183,13 @@ func evictsAnOwner(t *testing.T, database string) {
 		{"its heir", runlog.Owner{Cluster: "c", UID: "2", Line: "1"}, "uid1other"},
 		{"a later one of that line", runlog.Owner{Cluster: "c", UID: "3", Line: "1"}, "uid1other"},
 		{"a restore into another cluster", runlog.Owner{Cluster: "d", UID: "4", Line: "4"}, "uid1other"},
-		{"a stranger", runlog.Owner{Cluster: "d", UID: "5", Line: "5"}, "other"},
+		{"a stranger that evicts", runlog.Owner{Cluster: "d", UID: "5", Line: "5", Evicts: true}, "other"},
+		{"a stranger, with nothing left", runlog.Owner{Cluster: "d", UID: "6", Line: "6"}, "other"},
 	} {
+		if stranger := step.owner; stranger.Evicts {
+			stranger.Evicts = false
+			expect.Same(t, "a stranger is held", errors.Is(s.MoveIn(ctx, "ns", stranger), runlog.ErrOccupied), true)
+		}
 		expect.Same(t, "on record before: "+step.what, expect.Must(s.IsOwner(ctx, "ns", step.owner)), false)
 		expect.NoError(t, s.MoveIn(ctx, "ns", step.owner))
 		expect.Same(t, "on record after: "+step.what, expect.Must(s.IsOwner(ctx, "ns", step.owner)), true)
