@@ -123,8 +123,9 @@ func (r *secretReader) value(field, name, key string) string {
 	if found && !ok {
 		r.lack("Secret %q has no key %q, which %s of Sandbox %q names.", name, key, field, r.sandbox)
 	}
-	r.values = append(r.values, textOf(value))
-	return textOf(value)
+	text := textOf(value)
+	r.values = append(r.values, text)
+	return text
 }
 
 func (r *secretReader) secret(field, name string) (data map[string][]byte, found bool) {

@@ -73,10 +73,13 @@ func (a *app) completeSandboxAndThread(cmd *cobra.Command, args []string, typed 
 // completeThreads offers the latest threads of the Sandbox that is the first argument.
 func (a *app) completeThreads(cmd *cobra.Command, args []string, _ string) (ids []string, directive cobra.ShellCompDirective) {
 	directive = cobra.ShellCompDirectiveNoFileComp
+	if len(args) == 0 {
+		return nil, directive
+	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionLimit)
 	defer cancel()
 	connection, err := a.connect(ctx)
-	if err != nil || len(args) == 0 {
+	if err != nil {
 		return nil, directive
 	}
 	if list, err := connection.Client().Threads(ctx, args[0], nil, client.Paging{}); err == nil {

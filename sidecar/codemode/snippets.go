@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -38,12 +39,13 @@ type refusal struct {
 }
 
 func typedTool[In, Out any](name, description, inputSchema string, run func(context.Context, *bridge.Call, In) (Out, error)) *bridge.Tool {
+	compiled := sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile([]byte(inputSchema)) })
 	return &bridge.Tool{
 		Name: name, Description: description, InputSchema: json.RawMessage(inputSchema),
 		Run: func(ctx context.Context, call *bridge.Call) (*mcp.CallToolResult, error) {
 			var in In
 			var out Out
-			arguments, err := schema.Compile([]byte(inputSchema))
+			arguments, err := compiled()
 			if err == nil {
 				err = arguments.Validate(call.Args)
 			}
